@@ -1,0 +1,1 @@
+//! A small stateful API to try SpecGuard on.

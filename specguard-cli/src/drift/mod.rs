@@ -1,0 +1,1 @@
+//! Exchanges to shapes, and shapes to findings.

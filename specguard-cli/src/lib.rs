@@ -1,0 +1,20 @@
+//! SpecGuard turns an API description into `cargo test` suites and tells a team when the running
+//! API drifts. Each module is one stage:
+//!
+//! ```text
+//! description -> Api -> Plan -> Rust files -> cargo test -> exchanges -> shapes -> findings -> reports
+//! ```
+
+pub mod commands;
+pub mod demo;
+pub mod drift;
+pub mod model;
+pub mod parity;
+pub mod plan;
+pub mod render;
+pub mod repair;
+pub mod report;
+pub mod run;
+pub mod spec;
+pub mod suite;
+pub mod traffic;

@@ -1,0 +1,5 @@
+//! The `specguard` command.
+
+fn main() -> std::process::ExitCode {
+    specguard::commands::main()
+}

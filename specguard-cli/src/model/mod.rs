@@ -1,0 +1,1 @@
+//! Language-model providers, which only ever propose.

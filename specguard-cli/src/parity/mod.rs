@@ -1,0 +1,1 @@
+//! Replays a corpus against two targets and reports where they differ.

@@ -1,0 +1,1 @@
+//! The closed loop: run, classify, repair and run again.

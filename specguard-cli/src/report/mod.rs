@@ -1,0 +1,1 @@
+//! Writes results and findings for people and for CI.

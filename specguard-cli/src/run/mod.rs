@@ -1,0 +1,1 @@
+//! Drives cargo and collects what the tests did.

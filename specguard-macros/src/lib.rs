@@ -1,0 +1,1 @@
+//! The per-endpoint macro of SpecGuard suites.

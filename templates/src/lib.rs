@@ -1,0 +1,1 @@
+//! The files that SpecGuard scaffolds, and its HTML report.

@@ -1,0 +1,1 @@
+//! Shared by the end-to-end tests and the benchmarks.
