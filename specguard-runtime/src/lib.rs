@@ -3,3 +3,4 @@
 pub mod contract;
 pub mod events;
 pub mod exchange;
+pub mod redact;
