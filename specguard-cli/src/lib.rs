@@ -7,6 +7,7 @@
 
 pub mod commands;
 pub mod demo;
+pub mod document;
 pub mod drift;
 pub mod model;
 pub mod parity;
