@@ -64,3 +64,17 @@ pub fn is_json(media_type: &str) -> bool {
 pub fn is_read(method: &str) -> bool {
     matches!(method, "GET" | "HEAD" | "OPTIONS" | "QUERY")
 }
+
+/// Whether a media type stands for a stream that may never end.
+pub fn is_stream(media_type: &str) -> bool {
+    let streams = [
+        "event-stream",
+        "ndjson",
+        "json-seq",
+        "jsonl",
+        "stream+json",
+        "x-mixed-replace",
+    ];
+    let essence = essence(media_type);
+    streams.iter().any(|ending| essence.ends_with(ending))
+}
