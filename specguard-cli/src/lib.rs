@@ -6,9 +6,11 @@
 //! ```
 
 pub mod commands;
+pub mod console;
 pub mod demo;
 pub mod document;
 pub mod drift;
+pub mod files;
 pub mod model;
 pub mod parity;
 pub mod plan;

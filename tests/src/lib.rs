@@ -1,1 +1,20 @@
 //! Shared by the end-to-end tests and the benchmarks.
+//!
+//! ```no_run
+//! use specguard_tests::{Demo, Sandbox};
+//!
+//! let sandbox = Sandbox::new();
+//! let suite = sandbox.generate_petstore();
+//! let demo = Demo::start(&["--lax"]);
+//! sandbox.run_against(&demo, &["run", &suite]).exits(1).says("mismatch");
+//! ```
+
+mod binary;
+mod demo;
+mod outcome;
+mod sandbox;
+
+pub use binary::{binary, cargo, isolated, repository, suite_target};
+pub use demo::Demo;
+pub use outcome::Outcome;
+pub use sandbox::Sandbox;

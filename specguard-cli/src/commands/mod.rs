@@ -1,8 +1,12 @@
 //! The command line: one file a command, holding its arguments and wiring.
 
+pub mod target;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::console;
 
 /// What a command that reached a verdict found. Reaching none is an error, and exit code 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +23,9 @@ pub enum Verdict {
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Print only results, warnings and errors
+    #[arg(long, short, global = true, help_heading = "Output")]
+    quiet: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -32,11 +39,13 @@ impl Command {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    match Cli::try_parse().map_or_else(|error| error.exit(), |cli| cli.command.execute()) {
+    let cli = Cli::parse();
+    console::set_quiet(cli.quiet);
+    match cli.command.execute() {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
         Err(error) => {
-            anstream::eprintln!("error: {error:#}");
+            console::error(format_args!("{error:#}"));
             ExitCode::from(2)
         }
     }

@@ -1,0 +1,3 @@
+//! End-to-end tests of the `specguard` binary, one module a topic.
+
+mod command_line;
