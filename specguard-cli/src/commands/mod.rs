@@ -1,5 +1,6 @@
 //! The command line: one file a command, holding its arguments and wiring.
 
+mod completions;
 pub mod target;
 
 use std::process::ExitCode;
@@ -29,11 +30,15 @@ struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    Completions(completions::Args),
+}
 
 impl Command {
     fn execute(self) -> anyhow::Result<Verdict> {
-        match self {}
+        match self {
+            Self::Completions(args) => args.execute(),
+        }
     }
 }
 
