@@ -1,12 +1,24 @@
 //! Findings, the table of rules behind them, and the writers that every command shares.
 
+mod cases;
 mod finding;
+mod history;
+mod html;
+pub mod json;
 pub mod junit;
+mod markdown;
+mod outputs;
 mod rules;
+mod sarif;
+pub mod stored;
+pub mod terminal;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 
 pub use finding::Finding;
+pub use outputs::{OutputError, Outputs};
 pub use rules::{Direction, Gate, Rule, Severity};
 
 /// What one check of one service found.
@@ -63,6 +75,29 @@ pub enum Coverage {
     NotExercised,
 }
 
+impl Coverage {
+    /// The ways to fall short of a full comparison, the worst first.
+    pub const GAPS: [Self; 5] = [
+        Self::NotExercised,
+        Self::NoBaseline,
+        Self::OnlyErrors,
+        Self::NoBody,
+        Self::Thin,
+    ];
+
+    /// What a heading calls it.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Compared => "Compared",
+            Self::Thin => "Thin evidence",
+            Self::NoBody => "Without a JSON body",
+            Self::OnlyErrors => "Only errors seen",
+            Self::NoBaseline => "Without a baseline",
+            Self::NotExercised => "Not exercised",
+        }
+    }
+}
+
 /// A test that failed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct FailedTest {
@@ -101,9 +136,38 @@ impl Report {
         self.findings.iter().any(stopped)
             || (self.fail_on != Gate::Never && !self.failed_tests.is_empty())
     }
+
+    /// `passed`, `failed` or `error`.
+    pub fn result(&self) -> &'static str {
+        match (&self.error, self.breached()) {
+            (Some(_), _) => "error",
+            (None, true) => "failed",
+            (None, false) => "passed",
+        }
+    }
+
+    /// The operations that were checked this far.
+    pub fn endpoints(&self, coverage: Coverage) -> impl Iterator<Item = &str> {
+        let operations = self.operations.iter();
+        let operations = operations.filter(move |operation| operation.coverage == coverage);
+        operations.map(|operation| operation.endpoint.as_str())
+    }
+
+    /// How many operations had both a baseline and responses.
+    pub fn compared(&self) -> usize {
+        let left_out = [Coverage::NoBaseline, Coverage::NotExercised];
+        let operations = self.operations.iter();
+        operations
+            .filter(|it| !left_out.contains(&it.coverage))
+            .count()
+    }
 }
 
 impl Summary {
+    fn total(self) -> usize {
+        self.breaking + self.warning + self.info
+    }
+
     /// Counts the findings of `reports`.
     pub fn of(reports: &[Report]) -> Self {
         let [breaking, warning, info] = Severity::ALL.map(|severity| {
