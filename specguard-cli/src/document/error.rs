@@ -41,6 +41,12 @@ impl DocumentError {
         }
     }
 
+    /// The message and the position on one line, without any of the text.
+    pub fn summary(&self) -> String {
+        let lines: Vec<_> = self.0.lines().take(2).map(str::trim).collect();
+        lines.join(" ").replace("--> ", "at ")
+    }
+
     /// An error at a `line` and `column` of `text`. Both count characters from 1.
     pub fn at(file: &str, text: &str, line: usize, column: usize, message: &str) -> Self {
         let message = message

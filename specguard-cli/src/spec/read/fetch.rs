@@ -1,0 +1,108 @@
+//! Fetches a description over HTTP.
+
+use std::time::Duration;
+
+use http::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use specguard_runtime::http::{client_builder_for, root_cause};
+use url::Url;
+
+use crate::document::MAX_BYTES;
+use crate::spec::SpecError;
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_REDIRECTS: usize = 10;
+
+/// `url` without the parts that can hold a secret.
+pub(super) fn shown(url: &Url) -> String {
+    match url.origin() {
+        origin if origin.is_tuple() => origin.ascii_serialization() + url.path(),
+        _ => format!("{}:{}", url.scheme(), url.path()),
+    }
+}
+
+/// The text at `url`, and where redirects led. `headers` go to the origin of `url` alone, and no
+/// request goes to a URL that `may_visit` refuses.
+pub(super) fn get(
+    url: &Url,
+    headers: &[(String, String)],
+    may_visit: &(dyn Fn(&Url) -> bool + Sync),
+) -> Result<(Url, String), SpecError> {
+    let run = || {
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        let runtime = runtime.enable_all().build().map_err(cause)?;
+        runtime.block_on(follow_redirects(url, headers, may_visit))
+    };
+    // On a thread of its own, since the caller may be inside a runtime already.
+    let fetched = std::thread::scope(|scope| scope.spawn(run).join());
+    let fetched = fetched.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    fetched.map_err(|reason| SpecError::Fetch {
+        url: shown(url),
+        reason,
+    })
+}
+
+async fn follow_redirects(
+    first: &Url,
+    headers: &[(String, String)],
+    may_visit: &(dyn Fn(&Url) -> bool + Sync),
+) -> Result<(Url, String), String> {
+    let mut url = first.clone();
+    for _ in 0..=MAX_REDIRECTS {
+        if !may_visit(&url) {
+            let origin = url.origin().ascii_serialization();
+            return Err(format!(
+                "{origin} is not the description's own origin; allow it with --allow-ref {origin}"
+            ));
+        }
+        let client = client_builder_for(&url).timeout(TIMEOUT).build();
+        let request = client.map_err(cause)?.get(url.clone());
+        let mut request = request.header(ACCEPT, "application/json, application/yaml, */*;q=0.5");
+        if url.origin() == first.origin() {
+            request = request.headers(header_map(headers)?);
+        }
+        let response = request
+            .send()
+            .await
+            .map_err(|error| cause(error.without_url()))?;
+        let status = response.status();
+        let location = response.headers().get(LOCATION);
+        match location.and_then(|target| url.join(target.to_str().ok()?).ok()) {
+            Some(next) if status.is_redirection() => url = next,
+            _ if status.is_success() => return Ok((url, text(response).await?)),
+            _ if matches!(status.as_u16(), 401 | 403) => {
+                return Err(format!(
+                    "the server answered {status}; pass credentials with --spec-header 'Name: value'"
+                ));
+            }
+            _ => return Err(format!("the server answered {status}")),
+        }
+    }
+    Err(format!("it redirects more than {MAX_REDIRECTS} times"))
+}
+
+fn header_map(headers: &[(String, String)]) -> Result<HeaderMap, String> {
+    let parse = |(name, value): &(String, String)| {
+        let header = HeaderName::try_from(name.trim()).ok();
+        let header = header.zip(HeaderValue::try_from(value.trim()).ok());
+        header.ok_or_else(|| "a header is not valid; write it as 'Name: value'".to_owned())
+    };
+    headers.iter().map(parse).collect()
+}
+
+async fn text(mut response: reqwest::Response) -> Result<String, String> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(cause)? {
+        if body.len() + chunk.len() > MAX_BYTES {
+            return Err(format!(
+                "it is larger than the limit of {} MiB",
+                MAX_BYTES >> 20
+            ));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    String::from_utf8(body).map_err(|_| "it is not UTF-8 text".to_owned())
+}
+
+fn cause(error: impl std::error::Error) -> String {
+    root_cause(&error)
+}

@@ -1,0 +1,129 @@
+//! Where one schema holds others.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value};
+
+use super::api::{Api, REF_PREFIX};
+
+/// The keywords of a schema that is an object.
+pub(super) type Keywords = Map<String, Value>;
+
+/// How a keyword holds schemas.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holds {
+    One,
+    List,
+    Named,
+}
+
+pub(super) fn holds(keyword: &str) -> Option<Holds> {
+    Some(match keyword {
+        "items"
+        | "contains"
+        | "additionalProperties"
+        | "unevaluatedProperties"
+        | "unevaluatedItems"
+        | "propertyNames"
+        | "not"
+        | "if"
+        | "then"
+        | "else" => Holds::One,
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" => Holds::List,
+        "properties" | "patternProperties" | "dependentSchemas" => Holds::Named,
+        _ => return None,
+    })
+}
+
+/// Whether the schemas of `keyword` apply to the same value as their parent, not to a part of it.
+pub(super) fn applies_in_place(keyword: &str) -> bool {
+    matches!(
+        keyword,
+        "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" | "dependentSchemas"
+    )
+}
+
+/// The schemas that `keyword` holds in `value`.
+pub(super) fn held_mut<'a>(keyword: &str, value: &'a mut Value) -> Vec<&'a mut Value> {
+    match (holds(keyword), value) {
+        (Some(Holds::One), schema) => vec![schema],
+        (Some(Holds::List), Value::Array(schemas)) => schemas.iter_mut().collect(),
+        (Some(Holds::Named), Value::Object(schemas)) => schemas.values_mut().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The name of the shared schema that `schema` refers to.
+pub(super) fn target(schema: &Keywords) -> Option<&str> {
+    schema.get("$ref")?.as_str()?.strip_prefix(REF_PREFIX)
+}
+
+/// The items of the list that `keyword` holds, if any.
+pub(super) fn list<'a>(schema: &'a Keywords, keyword: &str) -> &'a [Value] {
+    let items = schema.get(keyword).and_then(Value::as_array);
+    items.map_or(&[], Vec::as_slice)
+}
+
+/// Appends `item` to the list that `keyword` holds.
+pub(super) fn push(schema: &mut Keywords, keyword: &str, item: Value) {
+    if let Value::Array(items) = schema.entry(keyword).or_insert(Value::Array(Vec::new()))
+        && !items.contains(&item)
+    {
+        items.push(item);
+    }
+}
+
+/// Calls `visit` on `schema` and each schema written inside it, the innermost first.
+pub(super) fn each_inside(schema: &mut Value, visit: &mut impl FnMut(&mut Keywords)) {
+    let Value::Object(keywords) = schema else {
+        return;
+    };
+    for (keyword, value) in keywords.iter_mut() {
+        for child in held_mut(keyword, value) {
+            each_inside(child, visit);
+        }
+    }
+    visit(keywords);
+}
+
+/// Calls `visit` on every schema of `api`, at any depth.
+pub(super) fn each_schema(api: &mut Api, visit: &mut impl FnMut(&mut Keywords)) {
+    let mut roots: Vec<&mut Value> = api.schemas.values_mut().collect();
+    for operation in &mut api.operations {
+        roots.extend(operation.parameters.iter_mut().map(|p| &mut p.schema));
+        roots.extend(operation.body.iter_mut().map(|body| &mut body.schema));
+        for response in operation.responses.values_mut() {
+            roots.extend(response.content.values_mut());
+            roots.extend(response.headers.values_mut().map(|h| &mut h.schema));
+        }
+    }
+    for root in roots {
+        each_inside(root, visit);
+    }
+}
+
+/// The names of the shared schemas that `roots` need, through any chain of references.
+pub fn references<'a>(
+    api: &'a Api,
+    roots: impl IntoIterator<Item = &'a Value>,
+) -> BTreeSet<&'a str> {
+    let mut names = BTreeSet::new();
+    let mut pending: Vec<&Value> = roots.into_iter().collect();
+    while let Some(schema) = pending.pop() {
+        let Value::Object(keywords) = schema else {
+            continue;
+        };
+        if let Some(name) = target(keywords).filter(|name| names.insert(*name)) {
+            pending.extend(api.schemas.get(name));
+        }
+        for (keyword, value) in keywords {
+            match (holds(keyword), value) {
+                (Some(Holds::One), _) => pending.push(value),
+                (Some(Holds::List), Value::Array(schemas)) => pending.extend(schemas),
+                (Some(Holds::Named), Value::Object(schemas)) => pending.extend(schemas.values()),
+                _ => {}
+            }
+        }
+    }
+    names
+}
