@@ -162,6 +162,12 @@ impl Operation {
         }
     }
 
+    /// The parameter that fills the hole `{name}` of the path.
+    pub fn path_parameter(&self, name: &str) -> Option<&Parameter> {
+        let mut parameters = self.parameters.iter();
+        parameters.find(|parameter| parameter.location == Location::Path && parameter.name == name)
+    }
+
     /// The response that the description gives for `status`.
     pub fn response(&self, status: u16) -> Option<&Response> {
         [
