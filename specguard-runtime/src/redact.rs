@@ -3,6 +3,7 @@
 //! It knows secrets in two ways: by value, when it was told the value and the variable that it
 //! came from, and by place, such as an `Authorization` header or a field named `password`.
 
+mod learn;
 mod names;
 mod pointer;
 mod scan;
@@ -17,12 +18,13 @@ use serde_json::Value;
 
 pub use names::is_secret_name;
 pub use pointer::{PointerError, PointerPattern, escape_token};
+pub use scan::scheme_length;
 
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED]";
 
 /// A secret shorter than this is masked only as a whole word, or `a` would shred every message.
-const SHORTEST_DISTINCTIVE: usize = 8;
+pub const SHORTEST_DISTINCTIVE: usize = 8;
 
 /// Everything but the unreserved characters of RFC 3986.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -43,6 +45,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
 pub struct Redactor {
     secrets: Vec<Secret>,
     names: Vec<String>,
+    name_parts: Vec<String>,
     pointers: Vec<PointerPattern>,
 }
 
@@ -135,6 +138,11 @@ impl Redactor {
         self.names.push(name.to_owned());
     }
 
+    /// Treats every header and query parameter whose name contains `part` as secret, in any case.
+    pub fn add_name_part(&mut self, part: &str) {
+        self.name_parts.push(part.to_ascii_lowercase());
+    }
+
     /// Treats whatever is at or below `pointer` in a JSON document as secret.
     pub fn add_pointer(&mut self, pointer: PointerPattern) {
         self.pointers.push(pointer);
@@ -143,6 +151,12 @@ impl Redactor {
     /// Whether the value of a header, query parameter or field called `name` is secret.
     pub fn hides_name(&self, name: &str) -> bool {
         is_secret_name(name) || self.names.iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether the value of a header or query parameter called `name` is secret.
+    pub fn hides_header(&self, name: &str) -> bool {
+        let lower = name.to_ascii_lowercase();
+        self.hides_name(name) || self.name_parts.iter().any(|part| lower.contains(part))
     }
 
     /// Whether the value at `pointer` lies at or below a configured pointer.
@@ -167,7 +181,7 @@ impl Redactor {
 
     /// The value of the header `name`, fit to show.
     pub fn header<'a>(&self, name: &str, value: &'a str) -> Cow<'a, str> {
-        if self.hides_name(name) {
+        if self.hides_header(name) {
             Cow::Borrowed(MASK)
         } else {
             self.text(value)
@@ -210,7 +224,7 @@ impl Redactor {
     /// `Name: value` as one word of a shell command, for `curl -H`.
     pub fn shell_header(&self, name: &str, value: &str) -> String {
         let known = self.known_spans(value).next().is_some();
-        let value = if self.hides_name(name) && !known {
+        let value = if self.hides_header(name) && !known {
             MASK
         } else {
             value
@@ -274,7 +288,7 @@ impl Redactor {
 
     /// Where the secrets of `text` are, in order and without overlaps.
     fn spans(&self, text: &str) -> Vec<Span<'_>> {
-        let guessed = scan::secret_ranges(text, |name| self.hides_name(name));
+        let guessed = scan::secret_ranges(text, |name| self.hides_header(name));
         let mut found: Vec<Span> = self.known_spans(text).collect();
         found.extend(guessed.into_iter().map(|range| Span { range, shell: None }));
         found.sort_by_key(|span| (span.range.start, std::cmp::Reverse(span.range.end)));

@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// A JSON Pointer in which `*` stands for any one key or index and `**` for any number of them.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct PointerPattern(String);
 

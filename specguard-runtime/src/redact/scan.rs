@@ -33,7 +33,7 @@ pub(super) fn secret_ranges(text: &str, is_secret: impl Fn(&str) -> bool) -> Vec
 }
 
 /// The length of the scheme and space that start a credential such as `Bearer abc`, or 0.
-pub(super) fn scheme_length(value: &str) -> usize {
+pub fn scheme_length(value: &str) -> usize {
     let starts_with = |scheme: &&str| {
         (value.get(..scheme.len())).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
     };
