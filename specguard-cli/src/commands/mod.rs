@@ -1,7 +1,9 @@
 //! The command line: one file a command, holding its arguments and wiring.
 
+mod compare;
 mod completions;
 pub mod target;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -31,12 +33,16 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Validate(Box<validate::Args>),
+    Compare(Box<compare::Args>),
     Completions(completions::Args),
 }
 
 impl Command {
     fn execute(self) -> anyhow::Result<Verdict> {
         match self {
+            Self::Validate(args) => args.execute(),
+            Self::Compare(args) => args.execute(),
             Self::Completions(args) => args.execute(),
         }
     }

@@ -30,6 +30,12 @@ pub fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, DocumentE
     parse_with(file, text, yaml_options())
 }
 
+/// Like [`parse`], but JSON too is read as YAML, whose reader can tell where a value stands.
+pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, DocumentError> {
+    serde_saphyr::from_str_with_options(text, yaml_options())
+        .map_err(|error| DocumentError::yaml(file, text, &error))
+}
+
 /// Reads JSON or YAML `text` of any shape. `file` names it in errors.
 pub fn parse_any(file: &str, text: &str) -> Result<Document, DocumentError> {
     let mut options = yaml_options();
