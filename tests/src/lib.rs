@@ -9,12 +9,15 @@
 //! sandbox.run_against(&demo, &["run", &suite]).exits(1).says("mismatch");
 //! ```
 
+pub mod answer_pairs;
 mod binary;
 mod demo;
+mod loopback;
 mod outcome;
 mod sandbox;
 
 pub use binary::{binary, cargo, isolated, repository, suite_target};
 pub use demo::Demo;
+pub use loopback::Loopback;
 pub use outcome::Outcome;
 pub use sandbox::Sandbox;

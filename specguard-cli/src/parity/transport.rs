@@ -203,10 +203,10 @@ impl Transport {
         redactor: &Redactor,
     ) -> Result<(), String> {
         let body = String::from_utf8_lossy(&request.body);
-        let obstacle = if matches!(self.wire, Wire::InProcess(_)) {
-            "a service in this process has no network"
-        } else if !is_loopback(next) && !self.allow_remote {
+        let obstacle = if !is_loopback(next) && !self.allow_remote {
             "it is not on this machine, and --allow-remote-targets was not given"
+        } else if matches!(self.wire, Wire::InProcess(_)) {
+            "a service in this process has no network"
         } else if matches!(redactor.text(&body), Cow::Owned(_)) {
             "the body holds a secret"
         } else {

@@ -1,3 +1,5 @@
 //! End-to-end tests of the `specguard` binary, one module a topic.
 
 mod command_line;
+mod parity;
+mod parity_library;
