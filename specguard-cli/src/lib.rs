@@ -8,6 +8,7 @@
 pub mod commands;
 pub mod console;
 pub mod demo;
+pub mod diff;
 pub mod document;
 pub mod drift;
 pub mod files;

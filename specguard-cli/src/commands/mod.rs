@@ -2,6 +2,7 @@
 
 mod compare;
 mod completions;
+mod diff;
 pub mod target;
 mod validate;
 
@@ -35,6 +36,7 @@ struct Cli {
 enum Command {
     Validate(Box<validate::Args>),
     Compare(Box<compare::Args>),
+    Diff(Box<diff::Args>),
     Completions(completions::Args),
 }
 
@@ -43,6 +45,7 @@ impl Command {
         match self {
             Self::Validate(args) => args.execute(),
             Self::Compare(args) => args.execute(),
+            Self::Diff(args) => args.execute(),
             Self::Completions(args) => args.execute(),
         }
     }

@@ -3,7 +3,7 @@
 //! Every schema is JSON Schema 2020-12. Its only references are `#/$defs/NAME`, which name an
 //! entry of [`Api::schemas`]. Read schemas through [`Api::flatten`].
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use specguard_runtime::contract::{AuthScheme, FieldEncoding, Location, Serialization};
@@ -47,6 +47,17 @@ pub struct Warning {
     pub pointer: String,
     /// What is wrong, and what was done about it.
     pub message: String,
+}
+
+impl std::fmt::Display for Warning {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let separator = if self.pointer.is_empty() { "" } else { "#" };
+        write!(
+            formatter,
+            "{}{separator}{}: {}",
+            self.file, self.pointer, self.message
+        )
+    }
 }
 
 /// One method on one path.
@@ -100,6 +111,8 @@ pub struct Body {
     pub required: bool,
     /// A concrete media type, never a range.
     pub media_type: String,
+    /// Every media type or range that the description lists, without parameters.
+    pub accepted: BTreeSet<String>,
     /// Its schema, which also holds the media type's `examples`. Files have `format: binary`.
     pub schema: Value,
     /// The form or multipart fields that are not written the usual way, files among them.
@@ -139,6 +152,12 @@ pub struct Link {
 }
 
 impl Api {
+    /// The shared schema that the `$ref` of `schema` names.
+    pub fn referred(&self, schema: &Value) -> Option<&Value> {
+        self.schemas
+            .get(schema.get("$ref")?.as_str()?.strip_prefix(REF_PREFIX)?)
+    }
+
     /// The operation with this [key](Operation::key).
     pub fn operation(&self, key: &str) -> Option<&Operation> {
         self.operations

@@ -144,6 +144,8 @@ pub struct Flat<'a> {
     pub examples: Vec<&'a Value>,
     /// `default`, which need not fit the schema.
     pub default: Option<&'a Value>,
+    /// The rarer rules, such as `not` and `patternProperties`, each with its keyword.
+    pub others: Vec<(&'a str, &'a Value)>,
 }
 
 impl Api {
@@ -164,6 +166,14 @@ impl Api {
 }
 
 impl Flat<'_> {
+    /// Whether the value is known to be no array and no object.
+    pub fn is_scalar(&self) -> bool {
+        !matches!(
+            self.main_type(),
+            None | Some(JsonType::Object | JsonType::Array)
+        )
+    }
+
     /// The first stated type, else the one that the other keywords imply.
     pub fn main_type(&self) -> Option<JsonType> {
         if let Some(types) = &self.types {
@@ -240,7 +250,7 @@ impl<'a> Merge<'a> {
         }
     }
 
-    fn add_keyword(&mut self, keyword: &str, value: &'a Value, or_null: bool) {
+    fn add_keyword(&mut self, keyword: &'a str, value: &'a Value, or_null: bool) {
         let flat = &mut self.flat;
         let yes = value == &Value::Bool(true);
         let at_most = |old: Option<u64>| old.into_iter().chain(value.as_u64()).min();
@@ -279,7 +289,8 @@ impl<'a> Merge<'a> {
             "description" => flat.description = flat.description.or(value.as_str()),
             "examples" => flat.examples.extend(members(Some(value))),
             "default" => flat.default = flat.default.or(Some(value)),
-            _ => {}
+            "$ref" | "allOf" | "anyOf" | "oneOf" | "title" | "discriminator" => {}
+            _ => flat.others.push((keyword, value)),
         }
     }
 

@@ -16,12 +16,26 @@ const GENERIC_STEMS: [&str; 8] = [
 ];
 
 /// How descriptions are fetched.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Descriptions behind a URL")]
 pub struct LoadOptions {
-    /// Headers, by name and value, that go to a description's own origin and nowhere else.
-    pub headers: Vec<(String, String)>,
-    /// Further origins, such as `https://schemas.example.com`, that a `$ref` may point to.
-    pub allowed_origins: Vec<String>,
+    /// Send this header to the description's own origin, and nowhere else (repeatable)
+    #[arg(id = "spec_header", long = "spec-header", value_name = "NAME: VALUE")]
+    #[arg(env = "SPECGUARD_SPEC_HEADER", hide_env_values = true)]
+    pub headers: Vec<String>,
+    /// Let a `$ref` point to this origin too (repeatable)
+    #[arg(long = "allow-ref", value_name = "ORIGIN")]
+    pub allowed_origins: Vec<url::Url>,
+}
+
+/// Leaves out the headers, which hold secrets.
+impl std::fmt::Debug for LoadOptions {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("LoadOptions");
+        fields
+            .field("allowed_origins", &self.allowed_origins)
+            .finish_non_exhaustive()
+    }
 }
 
 /// One description as a user names it: `PLACE` or `SERVICE=PLACE`.
@@ -47,6 +61,12 @@ impl<'a> Source<'a> {
             service: named.map(|(name, _)| name),
             place: named.map_or(text, |(_, place)| place),
         }
+    }
+
+    /// Its place, without the parts of a URL that can hold a secret.
+    pub fn shown(&self) -> String {
+        let url = url::Url::parse(self.place).ok().filter(|_| self.is_url());
+        url.map_or_else(|| self.place.to_owned(), |url| read::shown(&url))
     }
 
     /// Whether the description is fetched.

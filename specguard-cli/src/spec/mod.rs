@@ -16,6 +16,7 @@ pub use api::{
 pub use error::SpecError;
 pub use flat::{Bound, Flat, JsonType, Node};
 pub use load::{LoadOptions, Source, from_text, load};
+pub use read::holes;
 pub use routes::RouteMatcher;
-pub use view::{Direction, view};
-pub use walk::references;
+pub use view::{Direction, Views, view};
+pub use walk::{references, without_prose};

@@ -1,12 +1,13 @@
 //! A schema as requests or as responses see it, ready for a validator.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
 use super::api::Api;
 use super::flat::Flat;
-use super::walk::{Keywords, applies_in_place, held_mut, list, push, target};
+use super::walk::{Keywords, PROSE, applies_in_place, held_mut, list, push, references, target};
 
 /// Which way a value travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,6 +38,39 @@ pub fn view(schema: &Value, direction: Direction, api: &Api) -> Value {
     viewed
 }
 
+/// The [`view`] of each shared schema, made when it is first needed.
+#[derive(Debug)]
+pub struct Views<'a> {
+    api: &'a Api,
+    direction: Direction,
+    viewed: HashMap<&'a str, OnceLock<Value>>,
+}
+
+impl<'a> Views<'a> {
+    /// The shared schemas of `api` as `direction` sees them.
+    pub fn new(api: &'a Api, direction: Direction) -> Self {
+        let names = api.schemas.keys();
+        let viewed = names.map(|name| (name.as_str(), OnceLock::new())).collect();
+        Self {
+            api,
+            direction,
+            viewed,
+        }
+    }
+
+    /// The shared schemas that `roots` need, by name: what a validator wants under `$defs`.
+    pub fn reached_from<'r>(
+        &self,
+        roots: impl IntoIterator<Item = &'r Value>,
+    ) -> BTreeMap<&'a str, &Value> {
+        let names = references(self.api, roots).into_iter();
+        let viewed = |name| view(&self.api.schemas[name], self.direction, self.api);
+        names
+            .map(|name| (name, self.viewed[name].get_or_init(|| viewed(name))))
+            .collect()
+    }
+}
+
 struct Viewer<'a> {
     api: &'a Api,
     direction: Direction,
@@ -56,7 +90,7 @@ impl Viewer<'_> {
         let Value::Object(keywords) = schema else {
             return;
         };
-        for annotation in ["description", "title", "examples", "default", "deprecated"] {
+        for annotation in PROSE.into_iter().chain(["default"]) {
             keywords.remove(annotation);
         }
         if !omitted.is_empty() {

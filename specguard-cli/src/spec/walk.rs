@@ -6,6 +6,9 @@ use serde_json::{Map, Value};
 
 use super::api::{Api, REF_PREFIX};
 
+/// The keywords that say nothing of which values are valid, or of what they mean.
+pub(super) const PROSE: [&str; 4] = ["description", "title", "examples", "deprecated"];
+
 /// The keywords of a schema that is an object.
 pub(super) type Keywords = Map<String, Value>;
 
@@ -86,6 +89,27 @@ pub(super) fn each_inside(schema: &mut Value, visit: &mut impl FnMut(&mut Keywor
     visit(keywords);
 }
 
+/// A copy of `schema` without the keywords that are there for people alone.
+pub fn without_prose(schema: &Value) -> Value {
+    let Value::Object(keywords) = schema else {
+        return schema.clone();
+    };
+    let copy = |keyword: &str, value: &Value| match (holds(keyword), value) {
+        (Some(Holds::One), _) => without_prose(value),
+        (Some(Holds::List), Value::Array(schemas)) => schemas.iter().map(without_prose).collect(),
+        (Some(Holds::Named), Value::Object(schemas)) => schemas
+            .iter()
+            .map(|(name, schema)| (name, without_prose(schema)))
+            .collect(),
+        _ => value.clone(),
+    };
+    let kept = keywords
+        .iter()
+        .filter(|(keyword, _)| !PROSE.contains(&keyword.as_str()));
+    kept.map(|(keyword, value)| (keyword, copy(keyword, value)))
+        .collect()
+}
+
 /// Calls `visit` on every schema of `api`, at any depth.
 pub(super) fn each_schema(api: &mut Api, visit: &mut impl FnMut(&mut Keywords)) {
     let mut roots: Vec<&mut Value> = api.schemas.values_mut().collect();
@@ -103,9 +127,9 @@ pub(super) fn each_schema(api: &mut Api, visit: &mut impl FnMut(&mut Keywords)) 
 }
 
 /// The names of the shared schemas that `roots` need, through any chain of references.
-pub fn references<'a>(
+pub fn references<'a, 'r>(
     api: &'a Api,
-    roots: impl IntoIterator<Item = &'a Value>,
+    roots: impl IntoIterator<Item = &'r Value>,
 ) -> BTreeSet<&'a str> {
     let mut names = BTreeSet::new();
     let mut pending: Vec<&Value> = roots.into_iter().collect();
@@ -113,8 +137,11 @@ pub fn references<'a>(
         let Value::Object(keywords) = schema else {
             continue;
         };
-        if let Some(name) = target(keywords).filter(|name| names.insert(*name)) {
-            pending.extend(api.schemas.get(name));
+        if let Some((name, shared)) =
+            target(keywords).and_then(|name| api.schemas.get_key_value(name))
+            && names.insert(name.as_str())
+        {
+            pending.push(shared);
         }
         for (keyword, value) in keywords {
             match (holds(keyword), value) {

@@ -35,8 +35,9 @@ pub(super) fn rank(media_type: &str) -> u8 {
 impl<'a> Reader<'a> {
     pub(super) fn request_body(&mut self, operation: &Object<'a>) -> Option<Body> {
         let body = self.object(operation.get("requestBody")?)?;
-        let content = self.map(&body, "content").into_iter();
-        let (media_type, place) = content.min_by_key(|(media_type, place)| {
+        let content = self.map(&body, "content");
+        let accepted = content.keys().map(|listed| essence(listed)).collect();
+        let (media_type, place) = content.into_iter().min_by_key(|(media_type, place)| {
             let is_described = ["schema", "$ref"]
                 .iter()
                 .any(|key| place.get(key).is_some());
@@ -45,6 +46,7 @@ impl<'a> Reader<'a> {
         let media = self.object(place)?;
         let schema = media.get("schema").map(|schema| self.schema(&schema));
         let mut read = self.body(media_type, schema, body.is_set("required"), media.place());
+        read.accepted = accepted;
         read.schema = self.annotated_schema(&media, read.schema);
         for (field, place) in self.map(&media, "encoding") {
             let encoding = self
@@ -96,6 +98,7 @@ impl<'a> Reader<'a> {
                 _ => json!({ "type": "string", "format": "binary" }),
             }),
             media_type: media_type.to_owned(),
+            accepted: [essence(media_type)].into(),
             encoding: BTreeMap::new(),
         }
     }

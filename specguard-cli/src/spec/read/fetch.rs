@@ -13,7 +13,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REDIRECTS: usize = 10;
 
 /// `url` without the parts that can hold a secret.
-pub(super) fn shown(url: &Url) -> String {
+pub fn shown(url: &Url) -> String {
     match url.origin() {
         origin if origin.is_tuple() => origin.ascii_serialization() + url.path(),
         _ => format!("{}:{}", url.scheme(), url.path()),
@@ -24,7 +24,7 @@ pub(super) fn shown(url: &Url) -> String {
 /// request goes to a URL that `may_visit` refuses.
 pub(super) fn get(
     url: &Url,
-    headers: &[(String, String)],
+    headers: &[String],
     may_visit: &(dyn Fn(&Url) -> bool + Sync),
 ) -> Result<(Url, String), SpecError> {
     let run = || {
@@ -43,7 +43,7 @@ pub(super) fn get(
 
 async fn follow_redirects(
     first: &Url,
-    headers: &[(String, String)],
+    headers: &[String],
     may_visit: &(dyn Fn(&Url) -> bool + Sync),
 ) -> Result<(Url, String), String> {
     let mut url = first.clone();
@@ -80,8 +80,9 @@ async fn follow_redirects(
     Err(format!("it redirects more than {MAX_REDIRECTS} times"))
 }
 
-fn header_map(headers: &[(String, String)]) -> Result<HeaderMap, String> {
-    let parse = |(name, value): &(String, String)| {
+fn header_map(headers: &[String]) -> Result<HeaderMap, String> {
+    let parse = |line: &String| {
+        let (name, value) = line.split_once(':').unwrap_or_default();
         let header = HeaderName::try_from(name.trim()).ok();
         let header = header.zip(HeaderValue::try_from(value.trim()).ok());
         header.ok_or_else(|| "a header is not valid; write it as 'Name: value'".to_owned())

@@ -115,9 +115,7 @@ impl<'a> Library<'a> {
 
     fn follow_remote(&mut self, url: &Url, referrer: &File) -> Result<&'a File, SpecError> {
         let granted = self.options.allowed_origins.iter();
-        let mut allowed: Vec<_> = granted
-            .filter_map(|origin| Some(Url::parse(origin).ok()?.origin()))
-            .collect();
+        let mut allowed: Vec<_> = granted.map(Url::origin).collect();
         allowed.extend(self.own_origin.clone());
         allowed.push(referrer.url.origin());
         let is_own = self.own_origin == Some(url.origin());

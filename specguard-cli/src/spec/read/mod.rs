@@ -25,9 +25,11 @@ use typed_arena::Arena;
 use super::api::{Api, Operation, Warning};
 use super::error::SpecError;
 use super::load::{LoadOptions, Source};
+pub(super) use fetch::shown;
 use library::{File, Library};
 use place::Place;
 use schema::Shared;
+pub use template::holes;
 
 /// One description, read.
 pub(super) struct Description {

@@ -51,7 +51,10 @@ impl<'a> Reader<'a> {
         let media_type = media_type.map_or(JSON, String::as_str);
         let schema = body.get("schema").map(|schema| self.schema(&schema));
         let schema = schema.map(|schema| self.annotated_schema(body, schema));
-        Some(self.body(media_type, schema, body.is_set("required"), body.place()))
+        let mut read = self.body(media_type, schema, body.is_set("required"), body.place());
+        read.accepted
+            .extend(consumes.iter().map(|listed| essence(listed)));
+        Some(read)
     }
 
     fn form(&mut self, consumes: &[String], declared: &[Object<'a>]) -> Option<Body> {
@@ -80,11 +83,16 @@ impl<'a> Reader<'a> {
         }
         let lists = |wanted: &str| consumes.iter().any(|listed| essence(listed) == wanted);
         let is_multipart = has_file || lists(MULTIPART) && !lists(FORM);
+        let media_type = if is_multipart { MULTIPART } else { FORM };
+        let accepted = [FORM, MULTIPART]
+            .into_iter()
+            .filter(|form| *form == media_type || lists(form));
         schema.insert("type".into(), "object".into());
         schema.insert("properties".into(), properties.into());
         Some(Body {
             required: schema.contains_key("required"),
-            media_type: if is_multipart { MULTIPART } else { FORM }.to_owned(),
+            media_type: media_type.to_owned(),
+            accepted: accepted.map(str::to_owned).collect(),
             schema: schema.into(),
             encoding,
         })

@@ -1,7 +1,7 @@
 //! Path templates.
 
 /// The names in the `{holes}` of `path`.
-pub(super) fn holes(path: &str) -> impl Iterator<Item = &str> {
+pub fn holes(path: &str) -> impl Iterator<Item = &str> {
     let opened = path.split('{').skip(1);
     opened.filter_map(|rest| Some(rest.split_once('}')?.0))
 }
