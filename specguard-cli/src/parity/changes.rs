@@ -1,7 +1,6 @@
-//! Where two responses differ, before anything is masked or redacted, and what of that is noise.
+//! Where two responses differ, before anything is masked or redacted.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 use http::header::{CONTENT_TYPE, HeaderMap, HeaderName};
 use serde_json::{Value, json};
@@ -16,8 +15,6 @@ use super::report::Category;
 use super::request::hex;
 use super::rules::Rules;
 
-const NOISE: &str = "noise: it differs between two copies of the baseline";
-
 /// One difference, with its secrets still in it.
 pub(super) struct Change {
     pub category: Category,
@@ -28,6 +25,8 @@ pub(super) struct Change {
     pub general: String,
     pub values: Values,
     pub details: Option<Value>,
+    /// Whether it lies in a list of strings that has the same items on both sides.
+    pub is_reordering: bool,
     /// Why the change does not count, if it does not.
     pub excuse: Option<String>,
 }
@@ -50,14 +49,9 @@ impl Change {
             general: String::new(),
             values,
             details: None,
+            is_reordering: false,
             excuse: None,
         }
-    }
-
-    fn parent(&self) -> &str {
-        self.general
-            .rsplit_once('/')
-            .map_or("", |(parent, _)| parent)
     }
 }
 
@@ -184,41 +178,9 @@ fn bodies(old: &HttpResponse, new: &HttpResponse, rules: &Rules, aliases: &Alias
     change.into_iter().collect()
 }
 
-/// Excuses each of `changes` that is also among `noise`, the changes from the baseline to its
-/// copy. The category must be the same, so a noisy value is still checked for its type and its
-/// presence. `responses` are the baseline's, the candidate's and the copy's.
-pub(super) fn excuse_noise(
-    changes: &mut [Change],
-    noise: &[Change],
-    responses: [&HttpResponse; 3],
-) {
-    let noise = || noise.iter().filter(|change| change.excuse.is_none());
-    let noisy: HashSet<_> = noise().map(|it| (it.category, &*it.general)).collect();
-    let parents = |category| -> HashSet<&str> {
-        let changes = noise().filter(|change| change.category == category);
-        changes.map(Change::parent).collect()
-    };
-    // An object that is keyed by ids loses some keys and gains others.
-    let rekeyed = &parents(Category::JsonKeyAdded) & &parents(Category::JsonKeyRemoved);
-    for change in changes.iter_mut().filter(|change| change.excuse.is_none()) {
-        let seen = noisy.contains(&(change.category, &*change.general));
-        let is_noise = match change.category {
-            Category::StatusCode | Category::BodyType | Category::ResponseTooLarge => false,
-            Category::JsonKeyAdded => seen || rekeyed.contains(change.parent()),
-            Category::TextBody => seen && only_noisy_words_differ(responses),
-            _ => seen,
-        };
-        change.excuse = is_noise.then(|| NOISE.to_owned());
-    }
-}
-
-/// One timestamp in a page does not excuse the rest of it, as long as the words line up.
-fn only_noisy_words_differ(responses: [&HttpResponse; 3]) -> bool {
-    let texts = responses.map(|response| text(response).unwrap_or_default());
-    let [old, new, copy] = texts.each_ref().map(|text| {
-        let words = text.split(|c: char| c.is_whitespace() || "<>\",;".contains(c));
-        words.collect::<Vec<_>>()
-    });
-    let agrees = |at: usize| old[at] == new[at] || old[at] != copy[at];
-    old.len() != copy.len() || (old.len() == new.len() && (0..old.len()).all(agrees))
+/// Whether two lists hold the same items, in any order.
+pub(super) fn is_permutation(mut old: Vec<&str>, mut new: Vec<&str>) -> bool {
+    old.sort_unstable();
+    new.sort_unstable();
+    old == new
 }

@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use specguard_runtime::redact::escape_token;
 
 use super::aliases::Aliases;
-use super::changes::{Change, Values};
+use super::changes::{Change, Values, is_permutation};
 use super::config::ArrayOrder;
 use super::json::Json;
 use super::report::Category;
@@ -87,6 +87,14 @@ fn sort(value: &mut Json, place: &Place, inherited: bool, rules: &Normalization)
     }
 }
 
+fn strings(items: &[Json]) -> Option<Vec<&str>> {
+    let strings = items.iter().map(|item| match item {
+        Json::String(text) => Some(text.as_str()),
+        _ => None,
+    });
+    strings.collect()
+}
+
 struct Walk<'a> {
     rules: &'a Normalization,
     aliases: &'a Aliases,
@@ -136,8 +144,14 @@ impl Walk<'_> {
     }
 
     fn by_position(&mut self, old: &[Json], new: &[Json], place: &Place) {
+        let first = self.changes.len();
         for (index, (old, new)) in old.iter().zip(new).enumerate() {
             self.values(old, new, &place.index(index));
+        }
+        if let (Some(old), Some(new)) = (strings(old), strings(new))
+            && is_permutation(old, new)
+        {
+            (self.changes[first..].iter_mut()).for_each(|change| change.is_reordering = true);
         }
         if old.len() != new.len() {
             let lengths = Values::Json(Some(old.len().into()), Some(new.len().into()));

@@ -77,7 +77,7 @@ fn compare(case: &Case, responses: &[&HttpResponse], sides: &[Side], rules: &Rul
     };
     let mut changes = against(1);
     if let (&[old, new, copy], false) = (responses, changes.is_empty()) {
-        changes::excuse_noise(&mut changes, &against(2), [old, new, copy]);
+        super::noise::excuse(&mut changes, &against(2), [old, new, copy]);
     }
     changes
 }

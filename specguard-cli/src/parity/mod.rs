@@ -25,6 +25,7 @@ pub mod corpus;
 mod json;
 mod json_diff;
 mod judge;
+mod noise;
 mod process;
 mod report;
 mod request;

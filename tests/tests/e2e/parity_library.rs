@@ -96,6 +96,20 @@ fn noise_is_masked_and_listed_but_still_checked_for_its_type() {
 }
 
 #[test]
+fn a_new_order_is_noise_only_where_the_baseline_shuffles_other_lists() {
+    let site = |allow: &'static str, roles: [&'static str; 2]| {
+        Router::new().fallback(async move || ([("allow", allow)], Json(roles)))
+    };
+    let corpus = corpus("- { id: a, method: GET, path: / }");
+    for (allow, matched) in [("GET, PUT", 0), ("PUT, GET", 1)] {
+        let mut targets = targets(site("GET, PUT", ["a", "b"]), site("GET, PUT", ["b", "a"]));
+        targets.old_copy = Some(Target::service(site(allow, ["a", "b"])));
+        let report = parity::compare_blocking(&corpus, &config(), &targets).unwrap();
+        assert_eq!(report.summary.matched, matched);
+    }
+}
+
+#[test]
 fn reads_overlap_between_writes_unless_there_is_one_job() {
     let order_with = |jobs: usize| {
         let log = Arc::new(Mutex::new(String::new()));
