@@ -12,7 +12,7 @@ use crate::spec::{Direction, JsonType};
 
 /// Down to this depth a shared schema's change is reported at each use. Deeper, the paths
 /// through a large description are beyond counting, and it is reported at the nearest.
-const EVERY_USE_DEPTH: usize = 3;
+const EVERY_USE_DEPTH: usize = 2;
 
 /// An old shape and the new one in its place.
 type Pair = (ShapeId, ShapeId);
@@ -35,7 +35,8 @@ pub(super) struct Comparer<'a> {
 /// How two shapes differ at their top, and which of their children differ.
 #[derive(Default)]
 struct Level {
-    changes: Vec<Change>,
+    /// Each with the fingerprints of the two variants that it is in, if any.
+    changes: Vec<(Option<(u64, u64)>, Change)>,
     children: Vec<(String, Pair)>,
 }
 
@@ -44,6 +45,8 @@ struct Step<'c, 'a> {
     old: &'c Graph<'a>,
     new: &'c Graph<'a>,
     direction: Direction,
+    /// The fingerprints of the variants being compared.
+    within: Option<(u64, u64)>,
     level: Level,
 }
 
@@ -141,7 +144,7 @@ impl<'a> Comparer<'a> {
         if self.old.fingerprint(root.0) == self.new.fingerprint(root.1) {
             return changes;
         }
-        let mut seen = HashSet::from([root]);
+        let (mut seen, mut first_uses) = (HashSet::from([root]), HashMap::new());
         let mut pending = VecDeque::from([(root, String::new(), vec![root])]);
         while let Some((pair, path, trail)) = pending.pop_front() {
             let level = self.levels.entry(pair).or_insert_with(|| {
@@ -149,15 +152,23 @@ impl<'a> Comparer<'a> {
                     old: &self.old,
                     new: &self.new,
                     direction,
+                    within: None,
                     level: Level::default(),
                 };
                 step.shapes(&self.old.shapes[pair.0], &self.new.shapes[pair.1]);
                 step.level
             });
-            changes.extend(level.changes.iter().map(|change| Change {
-                path: below(&path, &change.path),
-                ..change.clone()
-            }));
+            for (within, change) in &level.changes {
+                // Many unions may hold the same object, each as a shape of its own.
+                let is_first = within
+                    .is_none_or(|variants| *first_uses.entry(variants).or_insert(pair) == pair);
+                if is_first || trail.len() <= EVERY_USE_DEPTH + 1 {
+                    changes.push(Change {
+                        path: below(&path, &change.path),
+                        ..change.clone()
+                    });
+                }
+            }
             for (step, child) in &level.children {
                 if seen.insert(*child) || trail.len() <= EVERY_USE_DEPTH && !trail.contains(child) {
                     pending.push_back((
@@ -175,11 +186,18 @@ impl<'a> Comparer<'a> {
 impl Step<'_, '_> {
     fn report(&mut self, rules: Rules, detail: String) {
         let rule = by_direction(self.direction, rules);
-        self.level.changes.push(Change {
-            rule,
-            path: String::new(),
-            detail,
-        });
+        self.report_at("", rule, detail);
+    }
+
+    fn report_at(&mut self, step: &str, rule: Rule, detail: String) {
+        self.level.changes.push((
+            self.within,
+            Change {
+                rule,
+                path: step.to_owned(),
+                detail,
+            },
+        ));
     }
 
     fn descend(&mut self, step: &str, old: ShapeId, new: ShapeId) {
@@ -234,6 +252,11 @@ impl Step<'_, '_> {
             _ => {}
         }
         for (old, new) in pairs {
+            let prints = (
+                self.old.variant_fingerprint(old),
+                self.new.variant_fingerprint(new),
+            );
+            self.within = (old.kind == Some(JsonType::Object)).then_some(prints);
             self.variants(old, new);
         }
     }
@@ -331,11 +354,7 @@ impl Step<'_, '_> {
                 if rule == Rule::InputRemoved && new.limits.contains_key("additionalProperties") {
                     rule = Rule::InputForbidden;
                 }
-                self.level.changes.push(Change {
-                    rule,
-                    path: (*name).to_owned(),
-                    detail: detail.to_owned(),
-                });
+                self.report_at(name, rule, detail.to_owned());
             }
             if let Some((before, after)) = before.zip(after) {
                 self.descend(name, before.shape, after.shape);

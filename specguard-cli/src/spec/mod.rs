@@ -7,6 +7,8 @@ mod load;
 mod read;
 mod routes;
 mod settle;
+#[cfg(test)]
+mod tests;
 mod view;
 mod walk;
 

@@ -34,7 +34,12 @@ impl Direction {
 /// becomes `anyOf`: real branches overlap, and a value that fits two of them is no fault.
 pub fn view(schema: &Value, direction: Direction, api: &Api) -> Value {
     let mut viewed = schema.clone();
-    Viewer { api, direction }.apply(&mut viewed, &BTreeSet::new());
+    Viewer {
+        api,
+        direction,
+        written_out: Vec::new(),
+    }
+    .apply(&mut viewed, &BTreeSet::new());
     viewed
 }
 
@@ -74,11 +79,13 @@ impl<'a> Views<'a> {
 struct Viewer<'a> {
     api: &'a Api,
     direction: Direction,
+    /// The shared schemas that have been written out around the current one.
+    written_out: Vec<String>,
 }
 
 impl Viewer<'_> {
     /// `inherited` has the omitted properties that enclosing schemas of the same value declare.
-    fn apply(&self, schema: &mut Value, inherited: &BTreeSet<String>) {
+    fn apply(&mut self, schema: &mut Value, inherited: &BTreeSet<String>) {
         let mut omitted = inherited.clone();
         if ["properties", "allOf"]
             .iter()
@@ -93,6 +100,7 @@ impl Viewer<'_> {
         for annotation in PROSE.into_iter().chain(["default"]) {
             keywords.remove(annotation);
         }
+        let outer = self.written_out.len();
         if !omitted.is_empty() {
             self.stop_requiring(keywords, &omitted);
         }
@@ -105,6 +113,7 @@ impl Viewer<'_> {
                 self.apply(child, if inherits { &omitted } else { &none });
             }
         }
+        self.written_out.truncate(outer);
         match keywords.remove("oneOf") {
             Some(branches) if keywords.contains_key("anyOf") => {
                 push(keywords, "allOf", json!({ "anyOf": branches }));
@@ -122,7 +131,7 @@ impl Viewer<'_> {
             .collect()
     }
 
-    fn stop_requiring(&self, keywords: &mut Keywords, omitted: &BTreeSet<String>) {
+    fn stop_requiring(&mut self, keywords: &mut Keywords, omitted: &BTreeSet<String>) {
         if let Some(Value::Array(required)) = keywords.get_mut("required") {
             required.retain(|name| !name.as_str().is_some_and(|name| omitted.contains(name)));
             if required.is_empty() {
@@ -130,7 +139,9 @@ impl Viewer<'_> {
             }
         }
         // A shared schema may require what only this use of it omits. It is then written out here.
-        if let Some(shared) = target(keywords).and_then(|name| self.api.schemas.get(name)) {
+        if let Some((name, shared)) =
+            target(keywords).and_then(|name| self.api.schemas.get_key_value(name))
+        {
             let required = self.api.flatten(&shared.into()).required;
             let mut clashes = omitted
                 .iter()
@@ -138,7 +149,11 @@ impl Viewer<'_> {
             let handled = std::cell::LazyCell::new(|| self.omitted(shared));
             if clashes.any(|name| !handled.contains(name)) {
                 keywords.remove("$ref");
-                push(keywords, "allOf", shared.clone());
+                // Inside its own copy it would be written out without end, so it goes unchecked.
+                if !self.written_out.contains(name) {
+                    self.written_out.push(name.clone());
+                    push(keywords, "allOf", shared.clone());
+                }
             }
         }
     }

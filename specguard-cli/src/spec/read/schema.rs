@@ -256,7 +256,14 @@ impl<'a> Reader<'a> {
         for (tag, entry) in place.get("mapping").iter().flat_map(Place::members) {
             let name = entry.value.as_str().unwrap_or_default();
             let named = self.named_schemas().and_then(|schemas| schemas.get(name));
-            if let Some(target) = named.or_else(|| self.resolve(&entry, name)) {
+            // A description in many files may name a branch as its bundle will.
+            let bundled = json!({ "$ref": format!("{REF_PREFIX}{}", name.rsplit('/').next().unwrap_or_default()) });
+            if named.is_none()
+                && name.starts_with("#/components/")
+                && list(schema, "oneOf").contains(&bundled)
+            {
+                mapping.insert(tag.into(), bundled);
+            } else if let Some(target) = named.or_else(|| self.resolve(&entry, name)) {
                 mapping.insert(tag.into(), json!({ "$ref": self.shared.reference(target) }));
             }
         }
