@@ -13,6 +13,7 @@ pub mod document;
 pub mod drift;
 pub mod files;
 pub mod model;
+mod net;
 pub mod parity;
 pub mod plan;
 pub mod render;

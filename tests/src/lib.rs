@@ -13,11 +13,13 @@ pub mod answer_pairs;
 mod binary;
 mod demo;
 mod loopback;
+mod model_service;
 mod outcome;
 mod sandbox;
 
 pub use binary::{binary, cargo, isolated, repository, suite_target};
 pub use demo::Demo;
 pub use loopback::Loopback;
+pub use model_service::{ModelCall, ModelService};
 pub use outcome::Outcome;
 pub use sandbox::Sandbox;

@@ -3,6 +3,7 @@
 mod compare;
 mod completions;
 mod diff;
+mod explain;
 pub mod target;
 mod validate;
 
@@ -37,6 +38,7 @@ enum Command {
     Validate(Box<validate::Args>),
     Compare(Box<compare::Args>),
     Diff(Box<diff::Args>),
+    Explain(explain::Args),
     Completions(completions::Args),
 }
 
@@ -46,6 +48,7 @@ impl Command {
             Self::Validate(args) => args.execute(),
             Self::Compare(args) => args.execute(),
             Self::Diff(args) => args.execute(),
+            Self::Explain(args) => args.execute(),
             Self::Completions(args) => args.execute(),
         }
     }

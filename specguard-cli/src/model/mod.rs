@@ -1,1 +1,15 @@
-//! Language-model providers, which only ever propose.
+//! Language models, which only propose: what they say is data for ordinary code to check.
+//!
+//! Nothing that decides pass or fail imports this module.
+
+mod client;
+mod explain;
+#[cfg(test)]
+mod isolation;
+mod options;
+mod provider;
+
+pub use client::Model;
+pub use explain::{Topic, explain, topics};
+pub use options::Options;
+pub use provider::Provider;

@@ -1,5 +1,7 @@
 //! End-to-end tests of the `specguard` binary, one module a topic.
 
 mod command_line;
+mod diff;
+mod model_providers;
 mod parity;
 mod parity_library;

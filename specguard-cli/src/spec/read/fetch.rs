@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use http::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue, LOCATION};
-use specguard_runtime::http::{client_builder_for, root_cause};
+use specguard_runtime::http::client_builder_for;
 use url::Url;
 
 use crate::document::MAX_BYTES;
+use crate::net;
 use crate::spec::SpecError;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -27,14 +28,7 @@ pub(super) fn get(
     headers: &[String],
     may_visit: &(dyn Fn(&Url) -> bool + Sync),
 ) -> Result<(Url, String), SpecError> {
-    let run = || {
-        let mut runtime = tokio::runtime::Builder::new_current_thread();
-        let runtime = runtime.enable_all().build().map_err(cause)?;
-        runtime.block_on(follow_redirects(url, headers, may_visit))
-    };
-    // On a thread of its own, since the caller may be inside a runtime already.
-    let fetched = std::thread::scope(|scope| scope.spawn(run).join());
-    let fetched = fetched.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let fetched = net::block_on(follow_redirects(url, headers, may_visit));
     fetched.map_err(|reason| SpecError::Fetch {
         url: shown(url),
         reason,
@@ -55,20 +49,17 @@ async fn follow_redirects(
             ));
         }
         let client = client_builder_for(&url).timeout(TIMEOUT).build();
-        let request = client.map_err(cause)?.get(url.clone());
+        let request = client.map_err(net::reason)?.get(url.clone());
         let mut request = request.header(ACCEPT, "application/json, application/yaml, */*;q=0.5");
         if url.origin() == first.origin() {
             request = request.headers(header_map(headers)?);
         }
-        let response = request
-            .send()
-            .await
-            .map_err(|error| cause(error.without_url()))?;
+        let response = request.send().await.map_err(net::reason)?;
         let status = response.status();
         let location = response.headers().get(LOCATION);
         match location.and_then(|target| url.join(target.to_str().ok()?).ok()) {
             Some(next) if status.is_redirection() => url = next,
-            _ if status.is_success() => return Ok((url, text(response).await?)),
+            _ if status.is_success() => return Ok((url, net::text(response, MAX_BYTES).await?)),
             _ if matches!(status.as_u16(), 401 | 403) => {
                 return Err(format!(
                     "the server answered {status}; pass credentials with --spec-header 'Name: value'"
@@ -88,22 +79,4 @@ fn header_map(headers: &[String]) -> Result<HeaderMap, String> {
         header.ok_or_else(|| "a header is not valid; write it as 'Name: value'".to_owned())
     };
     headers.iter().map(parse).collect()
-}
-
-async fn text(mut response: reqwest::Response) -> Result<String, String> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(cause)? {
-        if body.len() + chunk.len() > MAX_BYTES {
-            return Err(format!(
-                "it is larger than the limit of {} MiB",
-                MAX_BYTES >> 20
-            ));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    String::from_utf8(body).map_err(|_| "it is not UTF-8 text".to_owned())
-}
-
-fn cause(error: impl std::error::Error) -> String {
-    root_cause(&error)
 }

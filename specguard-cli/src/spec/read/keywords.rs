@@ -64,8 +64,7 @@ pub(super) fn copy(schema: &mut Keywords, keyword: &str, value: &Value) -> Resul
         "const" | "default" => Some(value.clone()),
         "type" => return copy_types(schema, value),
         _ if value.is_null() => return Ok(()),
-        "description" | "title" | "format" => text(value).map(Value::from),
-        "pattern" => text(value).map(|pattern| undelimited(&pattern).into()),
+        "description" | "title" | "format" | "pattern" => text(value).map(Value::from),
         "enum" if value == &json!([]) => return Ok(()),
         "enum" => Some(one_or_many(value).into()),
         "readOnly" | "writeOnly" | "deprecated" | "uniqueItems" => match flag(value) {
@@ -147,16 +146,6 @@ fn copy_types(schema: &mut Keywords, value: &Value) -> Result<(), String> {
         _ => _ = schema.insert("type".into(), types.into()),
     }
     Ok(())
-}
-
-/// `/^a$/` is a JavaScript literal: read as a pattern, it could match nothing.
-fn undelimited(pattern: &str) -> &str {
-    let inner = pattern
-        .strip_prefix('/')
-        .and_then(|rest| rest.strip_suffix('/'));
-    inner
-        .filter(|inner| inner.starts_with('^') || inner.ends_with('$'))
-        .unwrap_or(pattern)
 }
 
 /// Settles the keywords that depend on each other. Returns the text of a warning, if any.

@@ -10,6 +10,7 @@ mod keywords;
 mod library;
 mod operation;
 mod parameter;
+mod pattern;
 mod place;
 mod reference;
 mod schema;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use serde_json::{Value, json};
 
 use super::place::{Object, Place, flag, text};
-use super::{Dialect, Reader, keywords, stem};
+use super::{Dialect, Reader, keywords, pattern, stem};
 use crate::spec::REF_PREFIX;
 use crate::spec::walk::{Holds, Keywords, holds, list, push};
 
@@ -17,8 +17,8 @@ pub(super) struct Shared<'a> {
     taken: HashSet<String>,
     queued: HashSet<*const Value>,
     queue: VecDeque<(String, Place<'a>)>,
-    /// Whether each pattern compiles.
-    patterns: HashMap<String, bool>,
+    /// Each pattern as it is written, and in a form that compiles.
+    patterns: HashMap<String, Option<String>>,
 }
 
 impl<'a> Shared<'a> {
@@ -219,31 +219,34 @@ impl<'a> Reader<'a> {
     }
 
     fn drop_bad_patterns(&mut self, schema: &mut Keywords, place: &Place) {
-        if let Some(Value::String(pattern)) = schema.get("pattern")
-            && !self.compiles(pattern, place)
-        {
-            schema.remove("pattern");
+        if let Some(Value::String(pattern)) = schema.remove("pattern") {
+            schema.extend(
+                self.pattern(&pattern, place)
+                    .map(|read| ("pattern".into(), read.into())),
+            );
         }
         if let Some(Value::Object(patterns)) = schema.get_mut("patternProperties") {
             let before = patterns.len();
-            patterns.retain(|pattern, _| self.compiles(pattern, place));
+            let written = std::mem::take(patterns).into_iter();
+            patterns.extend(
+                written.filter_map(|(pattern, held)| Some((self.pattern(&pattern, place)?, held))),
+            );
             if patterns.len() < before {
                 schema.remove("additionalProperties");
             }
         }
     }
 
-    fn compiles(&mut self, pattern: &str, place: &Place) -> bool {
-        let known = self.shared.patterns.entry(pattern.to_owned());
-        let compiles = *known
-            .or_insert_with(|| jsonschema::validator_for(&json!({ "pattern": pattern })).is_ok());
-        if !compiles {
+    fn pattern(&mut self, written: &str, place: &Place) -> Option<String> {
+        let known = self.shared.patterns.entry(written.to_owned());
+        let read = known.or_insert_with(|| pattern::usable(written)).clone();
+        if read.is_none() {
             self.warn(
                 place,
-                format!("the pattern `{pattern}` cannot be read, and is not checked"),
+                format!("the pattern `{written}` cannot be read, and is not checked"),
             );
         }
-        compiles
+        read
     }
 
     /// Keeps the discriminator, with each entry of its mapping as a schema, for the last step.
