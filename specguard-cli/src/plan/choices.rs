@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use specguard_runtime::contract::KnownFailure;
 
 /// What to send in one place of a request. Give one of `value`, `fresh`, `env`, `from` and `omit`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -46,4 +47,16 @@ pub struct Mark {
     pub rule: String,
     /// What was seen.
     pub seen: String,
+}
+
+impl Mark {
+    /// The check, as the runtime names it.
+    pub fn check(&self) -> KnownFailure {
+        KnownFailure {
+            status: self.status,
+            pointer: self.pointer.clone(),
+            rule: self.rule.clone(),
+            seen: self.seen.clone(),
+        }
+    }
 }

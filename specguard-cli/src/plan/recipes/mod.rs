@@ -1,0 +1,123 @@
+//! The valid request of each operation, and what has to exist before it is sent.
+
+mod compose;
+mod overrides;
+mod paths;
+mod preconditions;
+mod safety;
+
+use std::collections::BTreeSet;
+
+pub use compose::Composer;
+
+use super::message::Message;
+use super::planner::Planner;
+use super::resources::{Entry, Lifetime, OpId, adds_to_collection, upserted};
+use super::script::Note;
+use super::values::Extent;
+
+/// How to call one operation.
+#[derive(Debug, Default)]
+pub struct Recipe {
+    /// The values of the path alone.
+    pub path: Message,
+    pub valid: Message,
+    /// A setup that has to have run, though the request uses nothing of it.
+    pub before: Option<OpId>,
+    /// Every setup that it needs, through any chain.
+    pub ancestors: BTreeSet<OpId>,
+    /// The creates whose records its path names.
+    pub anchors: BTreeSet<OpId>,
+    /// The setups whose records it changes, and so cannot share.
+    pub own: BTreeSet<OpId>,
+    /// Whether it makes a record under a key that it puts in its own path.
+    pub chooses_key: bool,
+    /// Whether it makes a record.
+    pub creates: bool,
+    /// Why no valid request is known.
+    pub obstacle: Option<String>,
+    /// Why it could harm what the suite did not create.
+    pub danger: Option<String>,
+    pub notes: Vec<Note>,
+}
+
+impl Recipe {
+    /// `trail` holds the operations whose recipes wait for this one, and then its own.
+    pub fn new(planner: &Planner, entry: &Entry, trail: &[OpId]) -> Self {
+        let mut recipe = paths::bind(planner, entry, trail);
+        let anchors = recipe
+            .path
+            .path_links()
+            .map(|link| link.setup)
+            .filter(|id| !planner.catalogue[*id].is_read());
+        recipe.anchors = anchors.collect();
+        recipe.creates =
+            recipe.chooses_key || safety::creates(planner, entry, !recipe.anchors.is_empty());
+        recipe.danger = safety::danger(planner, entry, &recipe);
+        recipe.before = preconditions::find(planner, entry, &recipe, trail);
+        recipe.valid = match Composer::new(planner, entry, &recipe, trail).message(Extent::Usual, 0)
+        {
+            Ok(message) => message,
+            Err(obstacle) => {
+                recipe.obstacle.get_or_insert(obstacle);
+                recipe.path.clone()
+            }
+        };
+        let direct = recipe
+            .valid
+            .links()
+            .map(|link| link.setup)
+            .chain(recipe.before);
+        recipe.ancestors = direct
+            .flat_map(|id| planner.recipe(id).ancestors.iter().copied().chain([id]))
+            .collect();
+        recipe.own = recipe.changed(planner, entry);
+        recipe
+    }
+
+    pub fn is_runnable(&self) -> bool {
+        self.obstacle.is_none() && self.danger.is_none()
+    }
+
+    fn changed(&self, planner: &Planner, entry: &Entry) -> BTreeSet<OpId> {
+        // Children that differ from one another can live side by side under one parent.
+        let adds_a_child = adds_to_collection(entry)
+            && planner.catalogue.lifetime(entry.id).is_some()
+            && self.valid.varies();
+        if entry.is_read() || adds_a_child {
+            return BTreeSet::new();
+        }
+        let mut touched = self.anchors.clone();
+        if entry.documents("409") && !self.valid.varies() {
+            touched.extend(
+                self.valid
+                    .links()
+                    .map(|link| link.setup)
+                    .filter(|id| !planner.catalogue[*id].is_read()),
+            );
+        }
+        let is_parent = |id: &OpId| {
+            touched
+                .iter()
+                .any(|other| planner.recipe(*other).ancestors.contains(id))
+        };
+        touched
+            .iter()
+            .copied()
+            .filter(|id| !is_parent(id))
+            .collect()
+    }
+}
+
+impl Planner<'_> {
+    /// What can be done with the record that `id` makes. A PUT makes one wherever its key is free.
+    pub fn lifetime(&self, id: OpId) -> Option<Lifetime> {
+        let entry = &self.catalogue[id];
+        let put =
+            || Some(upserted(&self.catalogue, entry)).filter(|lifetime| lifetime.delete.is_some());
+        self.catalogue
+            .lifetime(id)
+            .cloned()
+            .or_else(|| (entry.is("PUT") && entry.is_item()).then(put).flatten())
+    }
+}

@@ -1,0 +1,208 @@
+//! The setups that could fill a field of a body or a query, best first.
+
+use specguard_runtime::contract::Source;
+
+use super::bindings::{kinds_named_by, nearness};
+use super::catalogue::{Catalogue, Entry};
+use super::keys::{EXACT, Key, Wanted};
+use super::makers::{Candidate, adds_to_collection};
+use crate::plan::values::Site;
+use crate::plan::words::{
+    ID_WORDS, NAME_WORDS, ROLES, is_id, is_one_of, last_word, noun, singular,
+};
+use crate::spec::JsonType;
+
+impl<'a> Catalogue<'a> {
+    /// The operations whose records the field at `site` could refer to.
+    pub fn referents(&self, entry: &Entry, site: &Site) -> Vec<Candidate> {
+        let mut wanted = Wanted::new(&singular(&site.name), &site.flat);
+        // `{ "customer": { "id": … } }` reads like `customer_id`.
+        if is_one_of(&site.name, ID_WORDS) && site.depth > 1 {
+            wanted.name = format!("{}_{}", singular(&site.parent), wanted.name);
+        }
+        let is_id = is_id(&wanted.name) || wanted.is_uuid;
+        let mut found = Vec::new();
+        for (rank, kind) in kinds_named_by(&wanted.name).iter().enumerate() {
+            // A branch's `branch_name` is its own name, whereas its `parent_branch_id` is a link.
+            let is_own = entry.is_called(kind) && !entry.is_read() && adds_to_collection(entry);
+            let is_whole_name =
+                noun(&wanted.name) == *kind || is_one_of(&singular(last_word(&wanted.name)), ROLES);
+            let is_new = wanted.name.starts_with("new_")
+                && !is_whole_name
+                && !is_one_of(last_word(&wanted.name), ROLES);
+            let is_key = is_one_of(last_word(&wanted.name), NAME_WORDS)
+                || is_one_of(last_word(&wanted.name), "number ref");
+            if (is_own && (rank == 0 || !is_id))
+                || (is_new && !is_id)
+                || !(is_id || is_whole_name || (is_key && rank == 0))
+            {
+                continue;
+            }
+            let score = 600 - 40 * i32::try_from(rank).unwrap_or(0);
+            for maker in self
+                .creates_called(kind)
+                .filter(|maker| maker.id != entry.id)
+            {
+                let candidate = self.candidate(
+                    maker,
+                    std::slice::from_ref(&wanted),
+                    "the field is named after it",
+                    score + nearness(entry, maker),
+                );
+                // A bare noun may as well be free text, as a product's `category` often is.
+                let in_reach = is_id || site.required || nearness(entry, maker) > -30;
+                found
+                    .extend(candidate.filter(|candidate| {
+                        in_reach && agrees(&candidate.keys[0][0], maker, site)
+                    }));
+            }
+            if is_id && site.required {
+                let lists = self
+                    .called(kind)
+                    .filter(|list| list.is("GET") && list.returns_list() && !list.is_item());
+                for list in lists.filter(|list| nearness(entry, list) > -30) {
+                    let reason = "the field is named after its records";
+                    found.extend(self.candidate(
+                        list,
+                        std::slice::from_ref(&wanted),
+                        reason,
+                        score - 300 + nearness(entry, list),
+                    ));
+                }
+            }
+        }
+        found.extend(self.by_natural_key(entry, site));
+        if found.is_empty()
+            && is_id
+            && site.required
+            && site.depth > 0
+            && !is_one_of(&wanted.name, ID_WORDS)
+        {
+            found.extend(self.by_description(entry, &wanted));
+        }
+        found.sort_by_key(|candidate| std::cmp::Reverse(candidate.score));
+        found
+    }
+
+    /// The creates whose key has the field's telling name or its very pattern, as a `sku` has.
+    fn by_natural_key(&self, entry: &Entry, site: &Site) -> Vec<Candidate> {
+        let name = singular(&site.name);
+        let pattern = site.flat.patterns.first().copied();
+        let candidate = |(maker, key): &(super::OpId, Key)| {
+            let maker = &self[*maker];
+            let field = maker
+                .sent
+                .as_ref()?
+                .fields
+                .iter()
+                .find(|field| Some(&field.pointer) == key.chosen_in.as_ref())?;
+            let is_telling = !is_one_of(&name, NAME_WORDS)
+                && !is_one_of(&name, ID_WORDS)
+                && !is_one_of(&name, "title number path email");
+            let same_name =
+                field.name == name && (is_telling || (pattern.is_some() && site.depth > 1));
+            let same_pattern = pattern.is_some() && field.pattern == pattern;
+            // Many kinds of record share one pattern for their names, so a name's pattern tells nothing.
+            let is_plain_name =
+                is_one_of(last_word(&name), NAME_WORDS) && site.depth <= 1 && !name.contains('_');
+            let is_own = maker.kind == entry.kind && site.depth <= 1 && field.name == name;
+            let score = match (same_name, same_pattern) {
+                _ if is_own || maker.id == entry.id || is_plain_name => return None,
+                (true, _) if field.pattern == pattern => 640,
+                (false, true) if site.required && field.name != "name" => 420,
+                _ => return None,
+            };
+            let reason = if same_name {
+                "the field has the name of its key"
+            } else {
+                "the field has the pattern of its key"
+            };
+            let keys = vec![vec![key.clone()]];
+            Some(Candidate {
+                maker: maker.id,
+                keys,
+                reason,
+                score: score + nearness(entry, maker),
+                guess: !same_name,
+            })
+        };
+        self.natural_keys(&name, pattern)
+            .filter_map(candidate)
+            .collect()
+    }
+
+    /// For a required id that is named after nothing: the creates that its description mentions
+    /// or, for a UUID, those that give out UUIDs.
+    fn by_description(&self, entry: &Entry, wanted: &Wanted) -> Vec<Candidate> {
+        let wanted = std::slice::from_ref(wanted);
+        let kinds: Vec<String> = wanted[0].prose.split('_').map(noun).collect();
+        let mentioned = kinds.iter().flat_map(|kind| self.creates_called(kind));
+        let mut found: Vec<Candidate> = mentioned
+            .filter_map(|maker| {
+                self.candidate(
+                    maker,
+                    wanted,
+                    "the field's description names it",
+                    300 + nearness(entry, maker),
+                )
+            })
+            .collect();
+        if let (true, [only]) = (
+            wanted[0].is_uuid,
+            &self
+                .uuid_makers()
+                .filter(|maker| maker.kind != entry.kind)
+                .take(2)
+                .collect::<Vec<_>>()[..],
+        ) {
+            found.extend(self.candidate(only, wanted, "nothing else is known by a UUID", 100));
+        }
+        found.retain(|candidate| candidate.maker != entry.id);
+        found
+            .into_iter()
+            .map(|candidate| Candidate {
+                guess: true,
+                ..candidate
+            })
+            .collect()
+    }
+
+    /// The field of `target`'s record that a write to it has to quote, such as its `version`.
+    pub fn quoted_back(&self, target: &Entry, site: &Site) -> Option<Source> {
+        let is_stamp =
+            is_one_of(last_word(&site.name), "sha etag version revision rev") && site.required;
+        let field = target
+            .returned
+            .as_ref()?
+            .own_fields()
+            .find(|field| field.name == site.name)?;
+        (is_stamp && !target.is_read()).then(|| Source::Response(field.pointer.clone()))
+    }
+}
+
+/// Whether the key could be sent where the schema of `site` applies.
+fn agrees(key: &Key, maker: &Entry, site: &Site) -> bool {
+    let (Source::Response(pointer) | Source::Sent(pointer)) = &key.source else {
+        return true;
+    };
+    let mut fields = maker
+        .returned
+        .iter()
+        .chain(&maker.sent)
+        .flat_map(|record| &record.fields);
+    let field = fields.find(|field| field.pointer == *pointer);
+    let other_pattern = site
+        .flat
+        .patterns
+        .first()
+        .zip(field.and_then(|field| field.pattern))
+        .is_some_and(|(own, theirs)| *own != theirs);
+    let needs_text =
+        site.flat.main_type() == Some(JsonType::String) && key.json_type == Some(JsonType::Integer);
+    let other_format = site
+        .flat
+        .format
+        .is_some_and(|format| is_one_of(format, "date date-time email uri"))
+        && key.score < EXACT;
+    !other_pattern && !needs_text && !other_format
+}
