@@ -85,6 +85,25 @@ pub fn read_verbatim(path: &Path) -> Result<String, FileError> {
     String::from_utf8(bytes).map_err(|_| FileError::NotUtf8(path.to_owned()))
 }
 
+/// `text` with the byte order mark and the line ends that `model` has.
+pub fn in_style_of(model: &str, text: &str) -> String {
+    let mark = if model.starts_with('\u{feff}') {
+        "\u{feff}"
+    } else {
+        ""
+    };
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    mark.to_owned() + &text.replace('\n', line_end_of(model))
+}
+
+/// What the first line of `text` ends with.
+pub fn line_end_of(text: &str) -> &'static str {
+    let has_crlf = text
+        .split_once('\n')
+        .is_some_and(|(line, _)| line.ends_with('\r'));
+    if has_crlf { "\r\n" } else { "\n" }
+}
+
 /// Turns the error for a missing file into `None`.
 pub fn if_present<T>(read: Result<T, FileError>) -> Result<Option<T>, FileError> {
     match read {

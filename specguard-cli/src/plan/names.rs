@@ -48,9 +48,11 @@ pub struct Claim {
     pub wishes: Vec<String>,
     /// What tells it from every other claimant.
     pub identity: String,
+    /// Of the claims on one name, the only one with the lowest rank gets it.
+    pub rank: usize,
 }
 
-/// A distinct name for each claim: its first wish that no other claim makes at the same point,
+/// A distinct name for each claim: its first wish for which it has no equal rival,
 /// else its first with a digest. The order of the claims makes no difference, so neither does
 /// the order of a description.
 pub fn settle(claims: &[Claim], limit: usize) -> Vec<String> {
@@ -69,7 +71,12 @@ pub fn settle(claims: &[Claim], limit: usize) -> Vec<String> {
             }
         }
         for (wish, claimants) in wanted {
-            if let [only] = claimants[..]
+            let best = claimants.iter().map(|index| claims[*index].rank).min();
+            let winners: Vec<usize> = claimants
+                .into_iter()
+                .filter(|index| Some(claims[*index].rank) == best)
+                .collect();
+            if let [only] = winners[..]
                 && taken.insert(wish)
             {
                 names[only] = Some(wish);
@@ -108,6 +115,7 @@ mod tests {
         let claim = |identity: &str| Claim {
             wishes: vec!["get".into()],
             identity: identity.into(),
+            rank: 0,
         };
         let forwards = settle(&[claim("a"), claim("b")], 60);
         let mut backwards = settle(&[claim("b"), claim("a")], 60);

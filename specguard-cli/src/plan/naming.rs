@@ -70,6 +70,7 @@ fn claim(entry: &Entry, wishes: Vec<String>, kind: &str, limit: usize) -> Claim 
             .map(|wish| identifier(wish, kind, limit))
             .collect(),
         identity: entry.key.clone(),
+        rank: entry.route.len() + usize::from(entry.is_deprecated()),
     }
 }
 

@@ -257,7 +257,9 @@ impl<'a> Twist<'a> {
         match self {
             Self::Missing => Vec::new(),
             Self::WrongType => literals(&match site.flat.main_type() {
-                Some(JsonType::String) => [json!(12345), json!([true])],
+                // A lenient server would take a number for the id of somebody's record.
+                Some(JsonType::String) if !is_id(&site.name) => [json!(12345), json!([true])],
+                Some(JsonType::String) => [json!([true]), json!(true)],
                 found => [json!(format!("not-{}", article(found))), json!([true])],
             }),
             Self::Choice(value, _) => vec![Draft::of(value)],

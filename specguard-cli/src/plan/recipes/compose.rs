@@ -9,7 +9,7 @@ use crate::plan::message::{Message, Place};
 use crate::plan::planner::Planner;
 use crate::plan::resources::{Entry, OpId, kinds_named_by};
 use crate::plan::values::{Draft, Extent, Late, Link, Site, Values};
-use crate::plan::words::snake;
+use crate::plan::words::{ID_WORDS, NAME_WORDS, is_one_of, snake};
 
 /// Makes the values of one operation, whose path is already bound.
 #[derive(Clone, Copy)]
@@ -192,6 +192,11 @@ impl<'p, 'a> Composer<'p, 'a> {
             verifier: &self.planner.verifier,
             link: &|site| self.link(place, site),
             kind: &self.entry.kind,
+            key: self
+                .planner
+                .catalogue
+                .lifetime(self.entry.id)
+                .and_then(|lifetime| lifetime.key.as_ref()?.chosen_in.as_deref()),
             stored: !self.entry.is_read() && !only_computes(self.entry),
             conflicts: conflicts.as_deref(),
             variant: u64::from(is_update && *place == Place::Body),
@@ -244,18 +249,27 @@ impl<'p, 'a> Composer<'p, 'a> {
         };
         let referent = || {
             let candidates = self.planner.catalogue.referents(self.entry, site);
-            let mut usable = candidates
+            let candidate = candidates
                 .iter()
-                .filter(|candidate| site.required || !candidate.guess);
-            let candidate =
-                usable.find(|candidate| self.planner.serves(candidate.maker, self.trail))?;
+                .find(|candidate| self.planner.serves(candidate.maker, self.trail))?;
             Some(Link::new(
                 candidate,
                 candidate.keys[0][0].source.clone(),
                 label,
             ))
         };
+        let from_path = || {
+            let link = self.recipe.path.path_links().find(|link| {
+                snake(&link.label) == site.name && site.depth <= 1 && !self.entry.is_item()
+            })?;
+            let is_telling = !is_one_of(&site.name, ID_WORDS) && !is_one_of(&site.name, NAME_WORDS);
+            is_telling.then(|| Link {
+                reason: "the path has a parameter of this name".to_owned(),
+                ..link.clone()
+            })
+        };
         self.restated(site)
+            .or_else(from_path)
             .map(|link| Link {
                 label: label.to_owned(),
                 ..link

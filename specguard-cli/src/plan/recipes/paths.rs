@@ -9,7 +9,7 @@ use crate::plan::planner::Planner;
 use crate::plan::resources::{Candidate, Entry, OpId, Slot};
 use crate::plan::script::Note;
 use crate::plan::values::{Draft, Extent, Link, Site};
-use crate::plan::words::{PEOPLE, is_id, is_one_of};
+use crate::plan::words::{NAME_WORDS, PEOPLE, has_word, is_id, is_one_of};
 use crate::spec::JsonType;
 
 /// A recipe that holds the path's values and nothing else yet.
@@ -194,10 +194,16 @@ impl<'a> Binder<'_, 'a> {
                 .holes()
                 .next_back()
                 .is_some_and(|(_, hole)| hole == name);
-        let names_a_record = is_opaque
-            || (is_last
-                && (self.entry.documents("404")
-                    || site.flat.main_type() == Some(JsonType::Integer)));
+        let is_key = is_last || has_word(&site.name, NAME_WORDS);
+        let names_a_record = match site.flat.main_type() {
+            _ if is_opaque => true,
+            // A page or a position under a record of the suite's own is as good as any.
+            Some(JsonType::Integer) => {
+                self.recipe.path.path_links().next().is_none()
+                    || has_word(&site.name, "number index")
+            }
+            _ => is_key && self.entry.documents("404"),
+        };
         let is_stuck =
             site.flat.choices.is_none() && names_a_record && !(is_given && self.entry.is_read());
         let plain = composer.unlinked(|values| values.draft(&site, Extent::Required));

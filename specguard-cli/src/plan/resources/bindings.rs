@@ -4,7 +4,7 @@ use specguard_runtime::contract::Source;
 
 use super::catalogue::{Catalogue, Entry, Slot};
 use super::keys::{EXACT, Key, Wanted};
-use super::makers::{Candidate, adds_to_collection, to_score};
+use super::makers::{Candidate, adds_to_collection, is_computed, to_score};
 use crate::plan::words::{
     ID_WORDS, NAME_WORDS, PEOPLE, ROLES, has_word, is_one_of, last_word, noun,
 };
@@ -124,7 +124,7 @@ impl<'a> Catalogue<'a> {
                     maker
                         .route
                         .holes()
-                        .any(|(_, name)| noun(name) == noun(&hole.name))
+                        .any(|(_, name)| noun(name) == noun(&hole.name) && maker.kind == *kind)
                 });
                 let score = score + 90 * i32::from(hint) + nearness(entry, maker);
                 found.extend(self.candidate(
@@ -171,6 +171,13 @@ impl<'a> Catalogue<'a> {
             .map_or(0, |(position, _)| position + 1);
         let named = kinds_named_by(&last.name);
         let mentions = |kind: &str| last.prose.split('_').any(|word| noun(word) == kind);
+        let is_telling = !is_one_of(&last.name, ID_WORDS) && !is_one_of(&last.name, NAME_WORDS);
+        let has_field = |list: &Entry| {
+            list.returned
+                .iter()
+                .flat_map(|record| record.own_fields())
+                .any(|field| field.name == last.name)
+        };
         let mut found = Vec::new();
         for list in self
             .scoped(route.shape(scope))
@@ -192,6 +199,9 @@ impl<'a> Catalogue<'a> {
                 () if scope > 0 && mentions(&list.kind) => {
                     ("the parameter's description names its records", 260)
                 }
+                () if scope > 0 && is_telling && has_field(list) => {
+                    ("its records have a field of this name", 240)
+                }
                 () => continue,
             };
             let candidate =
@@ -202,16 +212,15 @@ impl<'a> Catalogue<'a> {
             }));
         }
         // `{filepath}` is whatever the sibling that creates under that very name was given.
-        let is_telling = !is_one_of(&last.name, ID_WORDS) && !is_one_of(&last.name, NAME_WORDS);
         if let (true, true, [position]) = (
             is_telling,
             entry.is_read(),
             &slot.clone().collect::<Vec<_>>()[..],
         ) {
             let hole = route.hole(*position).unwrap_or_default();
-            let siblings = self
-                .with_hole(hole)
-                .filter(|maker| maker.is("POST") && maker.is_item() && maker.documents("201"));
+            let siblings = self.with_hole(hole).filter(|maker| {
+                maker.is("POST") && maker.is_item() && maker.documents("201") && !is_computed(hole)
+            });
             for maker in siblings.filter(|maker| route.common_len(&maker.route) >= scope) {
                 let key = Key::parameter(hole);
                 let reason = "it creates a record under a parameter of this name";
@@ -237,7 +246,13 @@ pub fn nearness(entry: &Entry, maker: &Entry) -> i32 {
         .filter(|(position, _)| *position < common)
         .count();
     let foreign = maker.route.holes().count() - own;
-    12 * to_score(own) - 30 * to_score(foreign) - to_score(maker.route.len())
+    // A fork or an import is a roundabout way to get a record.
+    let is_roundabout = maker.is_deprecated()
+        || (maker.path_says_create() && maker.route.resource_len() == maker.route.len());
+    12 * to_score(own)
+        - 30 * to_score(foreign)
+        - to_score(maker.route.len())
+        - 100 * i32::from(is_roundabout)
 }
 
 /// The kinds of record that a parameter or field called `name` could refer to, best first:

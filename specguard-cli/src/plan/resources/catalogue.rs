@@ -111,6 +111,10 @@ impl<'a> Entry<'a> {
         has_word(&self.verbs, CREATING) || self.path_says_create()
     }
 
+    pub fn is_deprecated(&self) -> bool {
+        has_word(&self.verbs, "deprecated legacy")
+    }
+
     pub fn path_says_create(&self) -> bool {
         self.route
             .last_literal()

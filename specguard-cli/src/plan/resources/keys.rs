@@ -70,7 +70,7 @@ impl Wanted {
                 .is_some_and(|start| noun(start) == kind)
         });
         match glued {
-            _ if noun(&self.name) == kind => "",
+            _ if noun(&self.name) == kind || noun(last) == kind => "",
             Some(ending) => ending,
             None if self.name.contains('_') || is_key_word(last) => last,
             None => "",
@@ -149,9 +149,13 @@ pub fn keys(maker: &Entry, wanted: &Wanted) -> Vec<Key> {
         .map(|(_, name)| name);
     for (_, hole) in maker.route.holes() {
         let is_own_key = Some(hole) == last_hole && !maker.is_read();
-        let same_name = snake(hole) == wanted.name && !is_key_word(&wanted.name);
+        // In `/repos/{repo}/forks`, the parameter names the original and not the fork.
+        let same_name = snake(hole) == wanted.name
+            && !is_key_word(&wanted.name)
+            && !maker.is_called(&noun(&wanted.name));
+        let score = if is_own_key { 87 } else { 78 };
         found.extend((is_own_key || same_name).then(|| Key {
-            score: 87,
+            score,
             ..Key::parameter(hole)
         }));
     }
@@ -163,12 +167,13 @@ pub fn keys(maker: &Entry, wanted: &Wanted) -> Vec<Key> {
     }
     let is_scalar =
         |record: &super::record::Record| record.fields.is_empty() && maker.returns_scalars;
+    let is_silent = maker.documents("204") && !maker.documents("200") && !maker.documents("201");
     match &maker.returned {
         Some(record) if is_scalar(record) => {
             let pointer = if maker.is_read() { "" } else { &record.pointer };
             found.push(Key::unlisted(Source::Response(pointer.to_owned()), 60));
         }
-        _ if found.iter().all(|key| key.score < 50) => {
+        _ if found.iter().all(|key| key.score < 50) && !is_silent => {
             let name = Some(wanted.attribute(&maker.kind)).filter(|name| !name.is_empty());
             found.push(Key::unlisted(
                 Source::Key(name.unwrap_or("id").to_owned()),
@@ -189,7 +194,9 @@ fn score(field: &Field, chosen: bool, maker: &Entry, wanted: &Wanted) -> Option<
     let name = field.name.as_str();
     if let Some(within) = &field.within {
         // `{owner}` in `/repos/{owner}/{repo}` is the repository's `owner.login`.
-        let named_after = noun(within) == noun(&wanted.name);
+        let named_after = [&wanted.name, last_word(&wanted.name)]
+            .iter()
+            .any(|name| noun(name) == noun(within));
         let by_number = wanted.json_type == Some(JsonType::Integer) || wanted.is_uuid;
         let rank = if by_number {
             &["id"][..]

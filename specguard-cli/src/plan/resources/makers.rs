@@ -3,9 +3,10 @@
 //! A record made by one of these is deleted through that path, so only firm evidence counts: a
 //! wrong guess would delete a stranger's record that happens to have the same id.
 
+use super::bindings::kinds_named_by;
 use super::catalogue::{Catalogue, Entry, OpId, Slot};
 use super::keys::{Key, SURE, Wanted, keys};
-use crate::plan::words::{has_word, is_id, noun};
+use crate::plan::words::{has_word, is_id, noun, snake};
 
 /// Verbs of a POST that does something other than add a record to its collection.
 const NOT_CREATING: &str =
@@ -98,8 +99,13 @@ impl<'a> Catalogue<'a> {
             // Where no schema is named, the same noun has to do, and then only if it is the only one.
             let same_noun = || {
                 let mut creates = self.called(&kind).filter(|other| adds_to_collection(other));
+                let named = wanted
+                    .last()
+                    .map(|hole| kinds_named_by(&hole.name))
+                    .unwrap_or_default();
                 maker.kind == kind
                     && (schema.is_none() || maker.schema().is_none())
+                    && (named.is_empty() || named.contains(&kind))
                     && creates.nth(1).is_none()
             };
             if found
@@ -148,6 +154,7 @@ impl<'a> Catalogue<'a> {
         let only_updates = has_word(&maker.verbs, "update edit replace modify") && !says_so;
         let score = match maker.operation.method.as_str() {
             _ if maker.route.resource_len() != slot.end => return None,
+            _ if maker.route.hole(slot.end - 1).is_some_and(is_computed) => return None,
             // Above a nested create whose key is a guess, and below one whose key is sure.
             "POST" if creates && !only_updates => 1060,
             "PUT" if creates && (!only_updates || !has_nested || maker.documents("200")) => 1050,
@@ -220,6 +227,11 @@ pub fn adds_to_collection(entry: &Entry) -> bool {
         .last_literal()
         .is_some_and(|word| has_word(word, "delete remove update edit"));
     entry.is("POST") && !entry.is_item() && !spelled && (entry.documents("201") || !other_verb)
+}
+
+/// Whether a key of this name follows from the content, so that no client can choose it.
+pub fn is_computed(hole: &str) -> bool {
+    has_word(&snake(hole), "sha hash digest checksum")
 }
 
 pub fn to_score(count: usize) -> i32 {

@@ -149,8 +149,9 @@ fn envelope<'a>(api: &'a Api, flat: &Flat<'a>, kind: &str, in_list: bool) -> Opt
                 containers
                     .extend((of_records || noun(&name) == kind).then_some((*key, name, true)));
             }
+            _ if in_list => has_key |= !is_one_of(&name, "type kind cursor score"),
             _ => {
-                has_key |= is_one_of(&name, "id uuid name key slug title")
+                has_key |= is_one_of(&name, "id uuid name key slug title sha")
                     || (is_id(&name) && noun(&name).starts_with(kind))
             }
         }

@@ -6,7 +6,8 @@ use super::bindings::{kinds_named_by, nearness};
 use super::catalogue::{Catalogue, Entry};
 use super::keys::{EXACT, Key, Wanted};
 use super::makers::{Candidate, adds_to_collection};
-use crate::plan::values::Site;
+use super::record::Record;
+use crate::plan::values::{PROSE, Site};
 use crate::plan::words::{
     ID_WORDS, NAME_WORDS, ROLES, is_id, is_one_of, last_word, noun, singular,
 };
@@ -22,9 +23,18 @@ impl<'a> Catalogue<'a> {
         }
         let is_id = is_id(&wanted.name) || wanted.is_uuid;
         let mut found = Vec::new();
+        if is_one_of(&site.name, PROSE) || self.is_own_login(entry, site) {
+            return found;
+        }
         for (rank, kind) in kinds_named_by(&wanted.name).iter().enumerate() {
             // A branch's `branch_name` is its own name, whereas its `parent_branch_id` is a link.
-            let is_own = entry.is_called(kind) && !entry.is_read() && adds_to_collection(entry);
+            // `POST /teams/{id}/users` with `user_id` or `users` only brings in what is made further up.
+            let depth = |entry: &Entry| entry.route.holes().count();
+            let brings_in = (is_id || wanted.name != site.name)
+                && self
+                    .creates_called(kind)
+                    .any(|home| depth(home) < depth(entry));
+            let is_own = entry.is_called(kind) && adds_to_collection(entry) && !brings_in;
             let is_whole_name =
                 noun(&wanted.name) == *kind || is_one_of(&singular(last_word(&wanted.name)), ROLES);
             let is_new = wanted.name.starts_with("new_")
@@ -82,6 +92,21 @@ impl<'a> Catalogue<'a> {
         }
         found.sort_by_key(|candidate| std::cmp::Reverse(candidate.score));
         found
+    }
+
+    /// Whether the field is the name of the new record itself, as an organisation's `username` is.
+    fn is_own_login(&self, entry: &Entry, site: &Site) -> bool {
+        let has = |record: &Option<Record>, names| {
+            record
+                .iter()
+                .flat_map(Record::own_fields)
+                .any(|field| is_one_of(&field.name, names))
+        };
+        let is_top_create = entry.route.scope_len() == 0 && self.lifetime(entry.id).is_some();
+        is_top_create
+            && is_one_of(&site.name, "username login")
+            && !has(&entry.sent, "name title")
+            && has(&entry.returned, "name")
     }
 
     /// The creates whose key has the field's telling name or its very pattern, as a `sku` has.

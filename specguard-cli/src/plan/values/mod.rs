@@ -16,7 +16,7 @@ pub use draft::{Draft, Late, Link, child_pointer};
 pub use number::Range;
 pub use site::Site;
 pub use template::{Piece, Template};
-pub use text::is_stored_as_sent;
+pub use text::{PROSE, is_stored_as_sent};
 pub use verify::{Check, Verifier, Violation};
 
 use super::resources::{ENVELOPES, INNER_PARTS};
@@ -53,6 +53,8 @@ pub struct Values<'v, 'a> {
     pub link: &'v dyn Fn(&Site<'a>) -> Option<Link>,
     /// The noun of the operation's path.
     pub kind: &'v str,
+    /// Where in the body the client chooses the key of a new record.
+    pub key: Option<&'v str>,
     /// Whether the values are stored, and so could collide with those of another run.
     pub stored: bool,
     /// What the operation says about conflicts, in snake_case, if it documents any.
@@ -182,6 +184,7 @@ impl<'a> Values<'_, 'a> {
         let undeclared = parent.flat.required.is_empty() && parent.depth == 0;
         match flat.main_type() {
             _ if noun(name) == self.kind && parent.depth == 0 => true,
+            _ if self.key == Some(&site.pointer) => true,
             Some(JsonType::String) => {
                 ["name", "title", "password"].into_iter().any(names_it)
                     || (undeclared && is_one_of(name, "text body content content_base64 image"))
