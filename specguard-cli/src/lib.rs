@@ -12,6 +12,7 @@ pub mod diff;
 pub mod document;
 pub mod drift;
 pub mod files;
+pub mod interrupt;
 pub mod model;
 mod net;
 pub mod parity;

@@ -8,6 +8,7 @@ use anyhow::bail;
 use super::Verdict;
 use super::validate::Inputs;
 use crate::console::{self, Progress};
+use crate::interrupt;
 use crate::parity::{self, Config, Corpus, Outcome, Report, Targets, terminal};
 
 /// Send one corpus of requests to two implementations, and report where they differ
@@ -70,6 +71,7 @@ impl Args {
 
 /// A signal drops the comparison, which stops the servers that it started.
 fn run(corpus: &Corpus, config: &Config, targets: &Targets) -> anyhow::Result<Report> {
+    let _deferral = interrupt::defer();
     let progress = Progress::start("Comparing");
     progress.set_total(corpus.cases().len() as u64);
     let mut advance = |_: &_| progress.advance();
@@ -77,23 +79,8 @@ fn run(corpus: &Corpus, config: &Config, targets: &Targets) -> anyhow::Result<Re
     runtime.enable_all().build()?.block_on(async {
         tokio::select! {
             biased;
-            Ok(()) = interruption() => bail!("interrupted"),
+            () = interrupt::requested() => bail!("interrupted"),
             report = parity::compare_observed(corpus, config, targets, &mut advance) => Ok(report?),
         }
     })
-}
-
-#[cfg(unix)]
-async fn interruption() -> std::io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    tokio::select! {
-        _ = terminate.recv() => Ok(()),
-        interrupt = tokio::signal::ctrl_c() => interrupt,
-    }
-}
-
-#[cfg(not(unix))]
-async fn interruption() -> std::io::Result<()> {
-    tokio::signal::ctrl_c().await
 }

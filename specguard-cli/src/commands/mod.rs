@@ -2,8 +2,10 @@
 
 mod compare;
 mod completions;
+mod demo;
 mod diff;
 mod explain;
+mod run;
 pub mod target;
 mod validate;
 
@@ -11,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::console;
+use crate::{console, interrupt};
 
 /// What a command that reached a verdict found. Reaching none is an error, and exit code 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +37,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Demo(demo::Args),
+    Run(Box<run::Args>),
     Validate(Box<validate::Args>),
     Compare(Box<compare::Args>),
     Diff(Box<diff::Args>),
@@ -45,6 +49,8 @@ enum Command {
 impl Command {
     fn execute(self) -> anyhow::Result<Verdict> {
         match self {
+            Self::Demo(args) => args.execute(),
+            Self::Run(args) => args.execute(),
             Self::Validate(args) => args.execute(),
             Self::Compare(args) => args.execute(),
             Self::Diff(args) => args.execute(),
@@ -58,7 +64,11 @@ impl Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     console::set_quiet(cli.quiet);
-    match cli.command.execute() {
+    let outcome = interrupt::listen()
+        .map_err(anyhow::Error::from)
+        .and_then(|()| cli.command.execute());
+    match outcome {
+        _ if interrupt::is_requested() => ExitCode::from(interrupt::EXIT_CODE),
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
         Err(error) => {

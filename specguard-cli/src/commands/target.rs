@@ -5,6 +5,8 @@ use std::num::NonZeroUsize;
 
 use anyhow::{Context, bail, ensure};
 
+use crate::run::RunOptions;
+
 /// Which API to talk to, and how.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Target")]
@@ -82,6 +84,15 @@ impl Target {
                 .filter_map(|(name, value)| Some((name.into(), value?))),
         );
         Ok(variables)
+    }
+
+    /// How to run a suite against this target.
+    pub fn run_options(&self) -> anyhow::Result<RunOptions> {
+        Ok(RunOptions {
+            env: self.variables()?,
+            jobs: self.jobs,
+            ..RunOptions::default()
+        })
     }
 
     /// The value that a suite would see for a variable, from a flag or the environment.

@@ -1,0 +1,78 @@
+//! `specguard run`
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+
+use super::Verdict;
+use super::target::Target;
+use crate::report::junit;
+use crate::run::{self, RunOptions, RunReport};
+use crate::suite::SuiteDir;
+use crate::{console, files};
+
+/// Build a suite and run it against an API
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Example:\n  specguard run tests/api --base-url http://localhost:8080 -- boundary"
+)]
+pub struct Args {
+    /// The suite's folder [default: this folder, or the only suite in tests/]
+    #[arg(value_name = "SUITE")]
+    folder: Option<PathBuf>,
+    /// The same as SUITE
+    #[arg(long, value_name = "DIR", conflicts_with = "folder")]
+    suite: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junitxml: Option<PathBuf>,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+    /// Show every message and every test's name
+    #[arg(long, short)]
+    verbose: bool,
+    /// Arguments for the test binary, such as a filter or --include-ignored
+    #[arg(last = true, value_name = "LIBTEST")]
+    libtest_args: Vec<String>,
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Args {
+    pub fn execute(self) -> anyhow::Result<Verdict> {
+        let suite = SuiteDir::find(self.folder.or(self.suite).as_deref())?;
+        let options = RunOptions {
+            libtest_args: self.libtest_args,
+            ..self.target.run_options()?
+        };
+        if options
+            .libtest_args
+            .iter()
+            .any(|arg| matches!(arg.as_str(), "--list" | "--help" | "-h"))
+        {
+            run::query_suite(&suite, &options)?;
+            return Ok(Verdict::Passed);
+        }
+        let report = run::run_suite(&suite, &options)?;
+        if self.json {
+            console::print(serde_json::to_string_pretty(&report)?);
+        } else {
+            console::print(report.summary(self.verbose));
+        }
+        if let Some(path) = &self.junitxml {
+            let name = suite.cargo_target()?.name;
+            files::write_atomically(path, junit::render(&name, &[report.junit(&name)]))?;
+        }
+        verdict(&report)
+    }
+}
+
+/// How a command ends that has nothing to go by but a run.
+pub fn verdict(report: &RunReport) -> anyhow::Result<Verdict> {
+    match report.verdict() {
+        run::Verdict::Passed => Ok(Verdict::Passed),
+        run::Verdict::Failed => Ok(Verdict::Failed),
+        run::Verdict::Inconclusive(reason) => bail!(reason),
+    }
+}

@@ -1,0 +1,185 @@
+//! A suite's files as lists of items that print back byte for byte.
+//!
+//! A syntax tree would lose comments and layout, and is too slow for thousands of tests. Tokens
+//! are enough to find where an item ends, what it is called and what it mentions.
+
+mod hash;
+mod item;
+mod parse;
+mod tokens;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+pub use hash::short_hash;
+pub use item::{Item, Kind, Mention, TOOL_IGNORE};
+
+use super::{SuiteDir, SuiteError};
+use crate::files;
+
+/// The file that holds what the runtime knows of the API. Each of its lines is an item.
+pub const CONTRACT: &str = "contract.jsonl";
+
+/// Files by their path from the suite's folder, with `/` between its parts.
+pub type Documents = BTreeMap<String, Document>;
+
+/// One file.
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    has_byte_order_mark: bool,
+    has_crlf: bool,
+    pub block: Block,
+}
+
+/// The items of a file or of an inline module.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub items: Vec<Item>,
+    /// What follows the last item: white space, and a module's closing brace.
+    pub end: String,
+}
+
+impl Document {
+    pub fn parse(path: &str, text: &str) -> Result<Self, SuiteError> {
+        let body = text.trim_start_matches('\u{feff}');
+        let block = if path == CONTRACT {
+            parse::contract(body)
+        } else {
+            parse::rust(body)
+        };
+        let block = block.map_err(|fault| SuiteError::Syntax {
+            file: path.to_owned(),
+            line: body[..fault.offset].matches('\n').count() + 1,
+            problem: fault.problem,
+        })?;
+        Ok(Self {
+            has_byte_order_mark: body.len() < text.len(),
+            has_crlf: body
+                .split_once('\n')
+                .is_some_and(|(line, _)| line.ends_with('\r')),
+            block,
+        })
+    }
+
+    pub fn print(&self) -> String {
+        let mut text = String::from(if self.has_byte_order_mark {
+            "\u{feff}"
+        } else {
+            ""
+        });
+        self.block.print(&mut text);
+        text
+    }
+
+    /// The line end that new text in this file should have.
+    pub fn line_end(&self) -> &'static str {
+        if self.has_crlf { "\r\n" } else { "\n" }
+    }
+}
+
+impl Block {
+    fn print(&self, out: &mut String) {
+        for item in &self.items {
+            out.push_str(&item.lead);
+            out.push_str(&item.text);
+            if let Some(body) = &item.body {
+                body.print(out);
+            }
+        }
+        out.push_str(&self.end);
+    }
+
+    /// Calls `visit` with each item at any depth and the path of the module that holds it.
+    pub fn walk<'a>(&'a self, scope: &str, visit: &mut impl FnMut(&str, &'a Item)) {
+        for item in &self.items {
+            visit(scope, item);
+            if let Some(body) = &item.body {
+                body.walk(&join(scope, &item.name), visit);
+            }
+        }
+    }
+
+    /// Like [`walk`](Self::walk), for changing the items.
+    pub fn walk_mut(&mut self, scope: &str, visit: &mut impl FnMut(&str, &mut Item)) {
+        for item in &mut self.items {
+            visit(scope, item);
+            if let Some(body) = &mut item.body {
+                body.walk_mut(&join(scope, &item.name), visit);
+            }
+        }
+    }
+}
+
+/// The Rust path of `name` in the module `scope`.
+pub fn join(scope: &str, name: &str) -> String {
+    if scope.is_empty() {
+        name.to_owned()
+    } else {
+        [scope, "::", name].concat()
+    }
+}
+
+/// Whether `path` is `outer` or lies inside it.
+pub fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+}
+
+/// The module that a file holds. The contract's entries go under its file name.
+pub fn scope_of(path: &str) -> String {
+    match path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs")) {
+        Some("main") => String::new(),
+        Some(stem) => stem.replace('/', "::"),
+        None => path.to_owned(),
+    }
+}
+
+/// The top-level file that holds `scope`.
+pub fn file_of(scope: &str) -> String {
+    match scope.split("::").next().unwrap_or(scope) {
+        CONTRACT => CONTRACT.to_owned(),
+        module => format!("{module}.rs"),
+    }
+}
+
+/// Reads the files that exist among `paths`, and the modules that they declare.
+pub fn read(
+    suite: &SuiteDir,
+    paths: impl IntoIterator<Item = String>,
+    parse: impl Fn(&str, &str) -> Result<Document, SuiteError> + Sync,
+) -> Result<Documents, SuiteError> {
+    let mut documents = Documents::new();
+    let mut wanted: std::collections::BTreeSet<String> = paths.into_iter().collect();
+    while !wanted.is_empty() {
+        let read_one = |path: String| {
+            let text = files::if_present(files::read_verbatim(&suite.path(&path)))?;
+            text.map(|text| Ok((path.clone(), parse(&path, &text)?)))
+                .transpose()
+        };
+        let found: Vec<_> = wanted
+            .into_par_iter()
+            .map(read_one)
+            .collect::<Result<_, SuiteError>>()?;
+        wanted = found
+            .iter()
+            .flatten()
+            .flat_map(|(path, file)| declared_files(path, file))
+            .collect();
+        documents.extend(found.into_iter().flatten());
+        wanted.retain(|path| !documents.contains_key(path));
+    }
+    Ok(documents)
+}
+
+fn declared_files(path: &str, document: &Document) -> Vec<String> {
+    let declared = document
+        .block
+        .items
+        .iter()
+        .filter(|item| item.kind == Kind::Declaration);
+    let stems = declared.map(|item| join(&scope_of(path), &item.name).replace("::", "/"));
+    stems
+        .flat_map(|stem| [format!("{stem}.rs"), format!("{stem}/mod.rs")])
+        .collect()
+}
