@@ -13,6 +13,11 @@ pub(super) fn digest(text: &str) -> u64 {
     u64::from_be_bytes(std::array::from_fn(|index| hash[index]))
 }
 
+/// The first 12 hex digits of SHA-256.
+pub fn short_hash(text: &str) -> String {
+    format!("{:012x}", digest(text) >> 16)
+}
+
 /// Folds one hash into another, with the finaliser of SplitMix64.
 pub(super) fn mix(state: u64, next: u64) -> u64 {
     let mut bits = state.rotate_left(23).wrapping_add(0x9e37_79b9_7f4a_7c15) ^ next;

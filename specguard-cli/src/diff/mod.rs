@@ -12,5 +12,6 @@ mod tests;
 mod values;
 mod variant;
 
+pub use fingerprint::short_hash;
 pub use operations::compare;
 pub use snapshot::{SNAPSHOT_FILE, Snapshot};

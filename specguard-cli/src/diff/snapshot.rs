@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use specguard_runtime::contract::{AuthScheme, Location, Serialization};
 
-use super::fingerprint::digest;
+use super::fingerprint::short_hash;
 use super::shape::Graph;
 use crate::document::DocumentError;
 use crate::spec::{Api, Body, Direction, Operation, Parameter, REF_PREFIX, without_prose};
@@ -115,7 +115,7 @@ impl Snapshot {
             }
             (
                 key.clone(),
-                format!("{:012x} {}", digest(&text) >> 16, terms.outline()),
+                format!("{} {}", short_hash(&text), terms.outline()),
             )
         });
         signed.collect()

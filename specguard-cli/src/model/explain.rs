@@ -126,7 +126,7 @@ pub fn topics(report: &Value) -> Option<Vec<Topic>> {
 /// What `model` says of each topic.
 pub fn explain(model: &Model, topics: &[Topic]) -> Vec<Option<String>> {
     let question = |topic: &Topic| Question {
-        task: TASK,
+        task: TASK.to_owned(),
         material: format!("{}\n{}", topic.title, topic.facts()),
         answer: object(json!({ "explanation": { "type": "string" } })),
     };

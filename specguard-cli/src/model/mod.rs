@@ -7,7 +7,11 @@ mod explain;
 #[cfg(test)]
 mod isolation;
 mod options;
+mod outline;
+mod propose;
 mod provider;
+mod repair;
+mod wire;
 
 pub use client::Model;
 pub use explain::{Topic, explain, topics};

@@ -24,7 +24,7 @@ pub enum Provider {
 /// One call to a model.
 pub(super) struct Question {
     /// What the model is to do.
-    pub task: &'static str,
+    pub task: String,
     /// What it is to do that with.
     pub material: String,
     /// The JSON Schema of the answer.

@@ -4,6 +4,7 @@ mod auth;
 mod cases;
 mod choices;
 mod contract;
+mod extra;
 mod message;
 mod names;
 mod naming;
@@ -24,6 +25,7 @@ use specguard_runtime::contract::AuthScheme;
 
 pub use cases::DEFAULT_BUDGET;
 pub use choices::{Input, Mark};
+pub use extra::{Answer, PROPOSALS_FILE, Proposals, Request, Scenario, Vetting, repairs};
 pub use names::identifier;
 pub use outline::{Case, Endpoint, Group, Kind, Plan, Setup};
 pub use script::{Action, Argument, Need, Note, Script, Start, Statuses, Step, Tenure};
@@ -41,6 +43,8 @@ pub struct Options {
     pub auth: Option<AuthScheme>,
     /// The keys of the operations that get tests. Setups may call any operation.
     pub only: Option<BTreeSet<String>>,
+    /// What a language model proposed.
+    pub proposals: Proposals,
 }
 
 /// Plans the suite for `api`. The same input gives the same plan.
@@ -99,6 +103,7 @@ pub fn plan(api: &Api, settings: &Settings, options: &Options) -> Plan {
         .iter()
         .cloned()
         .chain(planner.stray_inputs())
+        .chain(extra::warnings(&planner))
         .collect();
     plan.summary = Summary::of(&plan, irreversible, warnings);
     plan

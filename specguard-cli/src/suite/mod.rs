@@ -6,6 +6,7 @@ mod error;
 mod manifest;
 #[allow(dead_code)]
 mod paths;
+pub mod requirements;
 pub mod settings;
 #[allow(dead_code, unused_imports)]
 mod source;

@@ -8,6 +8,7 @@ mod requests;
 mod statuses;
 mod twists;
 
+use super::extra;
 use super::message::Message;
 use super::outline::{Case, Endpoint, Kind};
 use super::planner::Planner;
@@ -157,6 +158,9 @@ pub fn endpoint(planner: &Planner, entry: &Entry) -> (Endpoint, Usage) {
         Some(reason) => (subject.hindered(reason, forbidden.is_none()), 0),
         None => subject.within_budget(),
     };
+    let taken = planned.iter().map(|each| each.case.name.clone()).collect();
+    let proposed = extra::cases(planner, entry, taken).into_iter();
+    planned.extend(proposed.map(|(case, usage)| Planned { case, usage }));
     for each in &mut planned {
         if let Some((_, needed)) = full.as_ref().filter(|_| {
             each.case

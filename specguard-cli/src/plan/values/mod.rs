@@ -30,7 +30,7 @@ pub const LONGEST_TEXT: u64 = 70_000;
 pub const LONGEST_ARRAY: u64 = 1_000;
 
 /// Switches that are safer off: they notify, grant, destroy, or change what the request means.
-const RISKY_SWITCHES: &str = "admin superuser notify send force delete purge remove destroy dry watch follow stream \
+pub const RISKY_SWITCHES: &str = "admin superuser notify send force delete purge remove destroy dry watch follow stream \
     mirror archived locked lock prohibit disabled restricted cascade all recursive unset closed draft template";
 
 /// Which optional fields a value gets.
