@@ -29,6 +29,30 @@ impl DocumentError {
             Some(_) => limits(),
             None => error.render_with_formatter(&UserMessageFormatter),
         };
+        // It looks like a space, and YAML stumbles over it only on the next line or so.
+        let up_to_error = text
+            .lines()
+            .zip(1..=error.location().map_or(0, |at| at.line() as usize));
+        let no_break = up_to_error.filter_map(|(line, number)| {
+            let (before, _) = line.split_once('\u{a0}')?;
+            let is_syntax =
+                before.trim().is_empty() || before.ends_with(':') && !before.trim().contains(' ');
+            is_syntax.then(|| (number, before.chars().count() + 1))
+        });
+        let is_near = |(number, _): &(usize, usize)| {
+            error
+                .location()
+                .is_some_and(|at| at.line() as usize <= number + 1)
+        };
+        if let Some((line, column)) = no_break.last().filter(is_near) {
+            return Self::at(
+                file,
+                text,
+                line,
+                column,
+                "this is a no-break space; YAML needs a plain one",
+            );
+        }
         match error.location() {
             Some(at) => Self::at(
                 file,

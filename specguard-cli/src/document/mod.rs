@@ -67,7 +67,8 @@ fn parse_with<T: DeserializeOwned>(
     options: Options,
 ) -> Result<T, DocumentError> {
     let text = text.trim_start_matches('\u{feff}');
-    if text.trim_start().starts_with(['{', '[']) {
+    if text.trim_start().starts_with(['{', '[']) || file.ends_with(".json") && text.starts_with('/')
+    {
         // Broken JSON is often valid YAML with another meaning, so only a YAML file falls through.
         match serde_json::from_str(text) {
             Err(_) if file.ends_with(".yaml") || file.ends_with(".yml") => {}
@@ -147,6 +148,17 @@ mod tests {
         assert!(json.contains("a.json:2:10") && json.contains('^'), "{json}");
         let yaml = refusal("a.yaml", "a: 1\nb: c: d\n");
         assert!(yaml.contains("a.yaml:2:") && yaml.contains('^'), "{yaml}");
+    }
+
+    #[test]
+    fn what_only_looks_right_is_pointed_at() {
+        let space = refusal("a.yaml", "a:\u{a0}1\nb:\n  c: 2");
+        assert!(
+            space.contains("no-break space") && space.contains("a.yaml:1:3"),
+            "{space}"
+        );
+        let comment = refusal("a.json", "// note\n{\n  \"a\": 1\n}");
+        assert!(comment.contains("a.json:1:1"), "{comment}");
     }
 
     #[test]

@@ -166,6 +166,10 @@ pub(super) fn reconcile(schema: &mut Keywords, source: &Keywords) -> Option<&'st
     }
     imply_format(schema, source);
     retype_enum(schema);
+    if let Some(mut default) = schema.remove("default") {
+        retype(&mut default, schema.get("type").and_then(Value::as_str));
+        schema.insert("default".into(), default);
+    }
     // `allOf: [{$ref: …}, {nullable: true}]` is how 3.0 authors make a reference nullable.
     let members = list(source, "allOf").iter().filter_map(Value::as_object);
     let mut speakers = members
@@ -202,23 +206,26 @@ fn imply_format(schema: &mut Keywords, source: &Keywords) {
     schema.entry("format").or_insert(format.into());
 }
 
+/// Reads `"1"` as `1`, or the reverse, where the stated type asks for that.
+fn retype(value: &mut Value, stated: Option<&str>) {
+    let retyped = match stated {
+        Some("string") => text(value).map(Value::from),
+        Some("integer" | "number") => number(value).map(Value::from),
+        Some("boolean") => flag(value).map(Value::from),
+        _ => None,
+    };
+    if let Some(retyped) = retyped {
+        *value = retyped;
+    }
+}
+
 /// Makes an `enum` fit the `type` beside it, which it must for any value to be valid.
 fn retype_enum(schema: &mut Keywords) {
     let Some(Value::Array(mut choices)) = schema.remove("enum") else {
         return;
     };
     let stated = schema.get("type").and_then(Value::as_str);
-    for choice in &mut choices {
-        let retyped = match stated {
-            Some("string") => text(choice).map(Value::from),
-            Some("integer" | "number") => number(choice).map(Value::from),
-            Some("boolean") => flag(choice).map(Value::from),
-            _ => None,
-        };
-        if let Some(retyped) = retyped {
-            *choice = retyped;
-        }
-    }
+    choices.iter_mut().for_each(|choice| retype(choice, stated));
     if stated == Some("array") && !choices.iter().any(Value::is_array) {
         if let Value::Object(items) = schema.entry("items").or_insert(json!({})) {
             items.entry("enum").or_insert(choices.into());

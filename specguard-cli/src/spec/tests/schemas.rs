@@ -94,6 +94,12 @@ fn sloppy_keywords_are_read_as_meant() {
 }
 
 #[test]
+fn a_quoted_default_takes_its_stated_type() {
+    let api = with_schemas("3.0.3", "{T: {type: integer, default: '10'}}");
+    assert_eq!(api.schemas["T"]["default"], 10);
+}
+
+#[test]
 fn keywords_beside_a_reference_count() {
     let schemas =
         "{T: {$ref: '#/components/schemas/a%20b~1c', maxLength: 1}, a b/c: {type: string}}";
