@@ -16,6 +16,7 @@ mod loopback;
 mod model_service;
 mod outcome;
 mod sandbox;
+mod scripted;
 
 pub use binary::{binary, cargo, isolated, repository, suite_target};
 pub use demo::Demo;
@@ -23,3 +24,4 @@ pub use loopback::Loopback;
 pub use model_service::{ModelCall, ModelService};
 pub use outcome::Outcome;
 pub use sandbox::Sandbox;
+pub use scripted::ScriptedApi;

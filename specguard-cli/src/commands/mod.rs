@@ -1,11 +1,15 @@
 //! The command line: one file a command, holding its arguments and wiring.
 
+mod accept;
+mod baseline;
 mod compare;
 mod completions;
 mod demo;
 mod diff;
 mod explain;
+mod guard;
 mod run;
+mod subject;
 pub mod target;
 mod validate;
 
@@ -39,6 +43,9 @@ struct Cli {
 enum Command {
     Demo(demo::Args),
     Run(Box<run::Args>),
+    Baseline(Box<baseline::Args>),
+    Guard(Box<guard::Args>),
+    Accept(accept::Args),
     Validate(Box<validate::Args>),
     Compare(Box<compare::Args>),
     Diff(Box<diff::Args>),
@@ -51,6 +58,9 @@ impl Command {
         match self {
             Self::Demo(args) => args.execute(),
             Self::Run(args) => args.execute(),
+            Self::Baseline(args) => args.execute(),
+            Self::Guard(args) => args.execute(),
+            Self::Accept(args) => args.execute(),
             Self::Validate(args) => args.execute(),
             Self::Compare(args) => args.execute(),
             Self::Diff(args) => args.execute(),

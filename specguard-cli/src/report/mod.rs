@@ -99,7 +99,7 @@ impl Coverage {
 }
 
 /// A test that failed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FailedTest {
     /// Its name.
     pub test: String,

@@ -78,16 +78,23 @@ pub fn load<T: Stored>(path: &Path) -> Result<T, StoredError> {
     serde_json::from_str(&text).map_err(corrupt)
 }
 
+#[derive(Serialize)]
+struct WithVersion<'a, T> {
+    version: u32,
+    #[serde(flatten)]
+    contents: &'a T,
+}
+
 /// The text of the file that holds `contents`.
 pub fn to_text<T: Stored>(contents: &T) -> String {
-    #[derive(Serialize)]
-    struct Versioned<'a, T> {
-        version: u32,
-        #[serde(flatten)]
-        contents: &'a T,
-    }
-
     let version = T::VERSION;
-    let text = serde_json::to_string_pretty(&Versioned { version, contents });
+    let text = serde_json::to_string_pretty(&WithVersion { version, contents });
+    text.expect("stored types have string keys") + "\n"
+}
+
+/// Like [`to_text`] but on one line, for a file that no person reads.
+pub fn to_compact_text<T: Stored>(contents: &T) -> String {
+    let version = T::VERSION;
+    let text = serde_json::to_string(&WithVersion { version, contents });
     text.expect("stored types have string keys") + "\n"
 }

@@ -20,10 +20,7 @@ pub fn render(report: &Report) -> String {
     for group in groups(&report.findings) {
         write_group(&mut text, &group);
     }
-    write_coverage(&mut text, report);
-    let failed = report.failed_tests.iter();
-    let failed = failed.map(|failed| format!("{}: {}", failed.test, failed.cause));
-    write_list(&mut text, "Failed tests", failed.collect());
+    text += &shortfalls(report);
     match &report.error {
         Some(error) => _ = writeln!(text, "No verdict: {}", plain_lines(error)),
         None => _ = writeln!(text, "{STRONG}{}{STRONG:#}", headline(report)),
@@ -103,12 +100,17 @@ fn style(severity: Severity) -> Style {
     }
 }
 
-/// Names the operations of `report` that could not be compared in full.
-pub fn write_coverage(text: &mut String, report: &Report) {
+/// Names the operations that could not be compared in full, and the tests that failed.
+pub fn shortfalls(report: &Report) -> String {
+    let mut text = String::new();
     for coverage in Coverage::GAPS {
         let endpoints = report.endpoints(coverage).map(str::to_owned);
-        write_list(text, coverage.label(), endpoints.collect());
+        write_list(&mut text, coverage.label(), endpoints.collect());
     }
+    let failed = report.failed_tests.iter();
+    let failed = failed.map(|failed| format!("{}: {}", failed.test, failed.cause));
+    write_list(&mut text, "Failed tests", failed.collect());
+    text
 }
 
 fn write_list(text: &mut String, heading: &str, lines: Vec<String>) {

@@ -17,6 +17,7 @@ use specguard_runtime::recording::RECORD_DIR_VARIABLE;
 use specguard_runtime::redact::Redactor;
 
 pub use child::wait;
+pub(crate) use report::is_fault;
 pub use report::{Cause, KnownCheck, Leak, RunReport, Status, TestResult, Unreached, Verdict};
 
 use self::build::TestBinary;
@@ -174,7 +175,7 @@ fn read_events(folder: &Path) -> Result<Vec<Event>, FileError> {
 
 impl RunOptions {
     /// Every variable that the tests see.
-    fn variables(&self) -> BTreeMap<String, String> {
+    pub(crate) fn variables(&self) -> BTreeMap<String, String> {
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let recording = self

@@ -302,7 +302,7 @@ impl RunReport {
         })
     }
 
-    pub(super) fn are_credentials_rejected(&self) -> bool {
+    pub(crate) fn are_credentials_rejected(&self) -> bool {
         self.failures().any(rejects_credentials)
     }
 }
@@ -312,7 +312,7 @@ fn rejects_credentials(failure: &Failure) -> bool {
 }
 
 /// Whether a failure of this class says something about the API.
-pub(super) fn is_fault(class: Class) -> bool {
+pub(crate) fn is_fault(class: Class) -> bool {
     matches!(class, Class::Mismatch | Class::Rejected)
 }
 

@@ -2,6 +2,8 @@
 
 mod command_line;
 mod diff;
+mod guard_command;
+mod guard_fleet;
 mod model_providers;
 mod parity;
 mod parity_library;
