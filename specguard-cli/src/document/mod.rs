@@ -43,7 +43,14 @@ pub fn parse_any(file: &str, text: &str) -> Result<Document, DocumentError> {
     options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
     options.null_as_string = true;
     options.ignore_binary_tag_for_string = true;
-    parse_with(file, text, options)
+    // Prose that was once decoded wrongly holds these, and YAML forbids them.
+    let is_stray = |c: char| matches!(c, '\u{7f}'..='\u{84}' | '\u{86}'..='\u{9f}');
+    match parse_with(file, text, options.clone()) {
+        Err(_) if text.contains(is_stray) => {
+            parse_with(file, &text.replace(is_stray, "\u{fffd}"), options)
+        }
+        read => read,
+    }
 }
 
 /// `key` as one segment of a JSON Pointer.
@@ -121,6 +128,12 @@ mod tests {
             parse_any("a.yaml", text).unwrap().value,
             json!({"base": {"a": 1}, "200": {"a": 1, "null": ["NO", "on", "2020-01-01", "007", "1_0"]}})
         );
+    }
+
+    #[test]
+    fn garbled_prose_is_no_syntax_error() {
+        let read = parse_any("a.yaml", "- itâ\u{80}\u{99}s").unwrap();
+        assert_eq!(read.value, json!(["itâ\u{fffd}\u{fffd}s"]));
     }
 
     #[test]

@@ -75,11 +75,9 @@ fn field_name(finding: &Finding) -> &str {
 fn write_group(text: &mut String, group: &[&Finding]) {
     let (severity, kind) = (group[0].severity(), group[0].rule.kind());
     let style = style(severity);
-    let name = plain(field_name(group[0]));
-    _ = write!(
-        text,
-        "{style}{severity}{style:#} {STRONG}{kind} {name}{STRONG:#}"
-    );
+    let title = format!("{kind} {}", plain(field_name(group[0])));
+    let title = title.trim_end();
+    _ = write!(text, "{style}{severity}{style:#} {STRONG}{title}{STRONG:#}");
     if group.len() > 1 {
         _ = write!(text, " ({} places)", group.len());
     }
