@@ -237,6 +237,9 @@ pub fn record(job: &Job, runs: u64, force: bool) -> Result<Recorded, DriftError>
         baseline.save(&path)?;
     }
     review::discard(&path)?;
+    if let Some(doubt) = &capture.doubt {
+        console::warn(doubt);
+    }
     let old = old.unwrap_or_default();
     let lost = old
         .operations

@@ -4,6 +4,7 @@ mod command_line;
 mod diff;
 mod guard_command;
 mod guard_fleet;
+mod guard_reports;
 mod model_providers;
 mod parity;
 mod parity_library;

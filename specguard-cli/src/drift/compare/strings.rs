@@ -63,18 +63,12 @@ impl Judge<'_> {
             return;
         };
         let tally = &pair.now.tally;
-        let mut new: Vec<_> = tally
-            .words
-            .keys()
-            .filter(|&word| is_new(word))
+        let new = || tally.words.keys().filter(|&word| is_new(word));
+        let shown: BTreeSet<String> = new().map(|word| tally.shown(word)).collect();
+        let claim = format!("has the new value {}", either(shown));
+        let new = new()
             .map(|word| (tally.label(word), tally.words.count(word)))
             .collect();
-        new.sort();
-        let claim = format!(
-            "is {}, beside the known {}",
-            either(new.iter().map(|(label, _)| label)),
-            either(before.values.keys())
-        );
         let is_still_enum = tally.words.keys().len() < MAX_WORDS && !tally.has_free_text;
         let aspect = if is_still_enum {
             Aspect::NewChoices(new)

@@ -5,7 +5,7 @@ use specguard_runtime::redact::is_secret_name;
 use super::format::Format;
 
 /// Fields whose values name a category and no person, so that they may be written down.
-const CATEGORIES: &str = "action category channel code color colour condition currency event format \
+const CATEGORIES: &str = "action category channel code color colour currency event format \
     frequency interval kind level method mode object outcome permission phase plan priority privacy \
     reason result role scope severity size stage state status tier type typename unit visibility";
 

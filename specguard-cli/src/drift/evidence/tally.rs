@@ -66,6 +66,9 @@ pub struct Tally {
     pub words: Classes<Digest>,
     /// The words of a field whose name says that they are categories.
     pub spellings: BTreeMap<Digest, String>,
+    /// The words of other fields. A finding may show them, and no shapes or baseline keep them.
+    #[serde(skip)]
+    pub glimpses: BTreeMap<Digest, String>,
     /// Whether some string could not be a member of an enum.
     pub has_free_text: bool,
     /// Numbers other than zero, by the power of two that their size rounds down to.
@@ -129,6 +132,8 @@ impl Tally {
         if is_new {
             if names::is_word(text) && names::is_category(name) {
                 self.spellings.insert(digest, text.to_owned());
+            } else if names::is_word(text) && !name.is_empty() && names::may_be_enum(name) {
+                self.glimpses.insert(digest, text.to_owned());
             }
             self.limit_words();
         }
@@ -136,8 +141,9 @@ impl Tally {
 
     fn limit_words(&mut self) {
         self.words.truncate(MAX_WORDS);
-        self.spellings
-            .retain(|&digest, _| self.words.contains(digest));
+        for words in [&mut self.spellings, &mut self.glimpses] {
+            words.retain(|&digest, _| self.words.contains(digest));
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -147,6 +153,7 @@ impl Tally {
         self.formats.merge(&other.formats);
         self.words.merge(&other.words);
         self.spellings.extend(other.spellings.clone());
+        self.glimpses.extend(other.glimpses.clone());
         self.limit_words();
         self.has_free_text |= other.has_free_text;
         self.magnitudes.merge(&other.magnitudes);
@@ -157,6 +164,11 @@ impl Tally {
     /// A word as it is spelt, or `#` and its digest.
     pub fn label(&self, digest: Digest) -> String {
         (self.spellings.get(&digest).cloned()).unwrap_or_else(|| format!("#{digest:04x}"))
+    }
+
+    /// A word as a finding shows it.
+    pub fn shown(&self, digest: Digest) -> String {
+        (self.glimpses.get(&digest).cloned()).unwrap_or_else(|| self.label(digest))
     }
 
     /// The powers of two between which the sizes of the numbers lie.

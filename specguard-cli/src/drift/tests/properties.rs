@@ -53,7 +53,7 @@ fn shapes_merge_in_any_order_and_survive_a_file() {
             .map(|text| serde_json::from_str(&text).unwrap())
             .reduce(Shapes::merged)
             .unwrap();
-        assert_eq!(merged, whole, "seed {seed}");
+        assert_eq!(json!(merged), json!(whole), "seed {seed}");
         let [one, other] =
             [&merged, &whole].map(|shapes| Baseline::of_shapes(shapes, None, 1).unwrap());
         assert_eq!(
