@@ -21,7 +21,8 @@ pub struct Input {
     /// A value that this operation returns, such as `POST /pets`. `none` removes a link.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
-    /// With `from`: a JSON Pointer into its response.
+    /// With `from`: a JSON Pointer into its response, or an OpenAPI runtime expression such as
+    /// `$request.body#/name`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pointer: Option<String>,
     /// Leave the value out.

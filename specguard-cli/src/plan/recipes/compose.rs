@@ -120,9 +120,9 @@ impl<'p, 'a> Composer<'p, 'a> {
                 }
             }
         }
-        self.separate_links(&mut message);
         self.planner
             .apply_inputs(self.entry, &mut message, self.trail);
+        self.separate_links(&mut message);
         Ok(message)
     }
 

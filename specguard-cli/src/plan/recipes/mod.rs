@@ -32,6 +32,8 @@ pub struct Recipe {
     pub own: BTreeSet<OpId>,
     /// Whether it makes a record under a key that it puts in its own path.
     pub chooses_key: bool,
+    /// Whether its path starts with a guess, which may name a stranger's record.
+    pub starts_with_a_guess: bool,
     /// Whether it makes a record.
     pub creates: bool,
     /// Why no valid request is known.

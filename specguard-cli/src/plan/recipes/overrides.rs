@@ -7,7 +7,7 @@ use super::compose::Composer;
 use crate::plan::Input;
 use crate::plan::message::{Message, Place};
 use crate::plan::planner::Planner;
-use crate::plan::resources::{Entry, OpId, Wanted, keys};
+use crate::plan::resources::{Entry, OpId, Wanted, expression, keys};
 use crate::plan::values::{Draft, Late, Link};
 use crate::spec::{Flat, Warning};
 
@@ -77,13 +77,10 @@ impl<'a> Planner<'a> {
             .catalogue
             .by_key(input.from.as_deref()?)
             .filter(|maker| self.serves(maker.id, trail))?;
-        let record = maker.returned.as_ref().filter(|_| maker.is_read());
+
         let source = match &input.pointer {
-            Some(pointer) => Source::Response(
-                record
-                    .map_or(pointer.as_str(), |record| record.relative(pointer))
-                    .to_owned(),
-            ),
+            Some(text) if text.starts_with('$') => expression(text, maker)?,
+            Some(pointer) => expression(&format!("$response.body#{pointer}"), maker)?,
             None => {
                 keys(maker, &Wanted::new(label, &Flat::default()))
                     .into_iter()

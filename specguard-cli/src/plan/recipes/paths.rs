@@ -212,6 +212,18 @@ impl<'a> Binder<'_, 'a> {
         } else {
             plain
         };
+        let mut earlier = self
+            .entry
+            .route
+            .holes()
+            .take_while(|(_, hole)| hole != name);
+        let is_contained = earlier.any(|(_, hole)| {
+            self.recipe
+                .path
+                .get(&Place::path(hole), "")
+                .is_some_and(|draft| draft.as_link().is_some())
+        });
+        let is_guess = site.flat.choices.is_none() && !is_contained;
         if is_stuck || draft.is_none() {
             let verbs = if self.entry.is_read() {
                 "creates or lists"
@@ -226,6 +238,7 @@ impl<'a> Binder<'_, 'a> {
                 "nothing creates or lists what {{{name}}} names, so its value is a guess."
             )));
         }
+        self.recipe.starts_with_a_guess |= is_guess;
         self.recipe.path.set(
             place,
             "",

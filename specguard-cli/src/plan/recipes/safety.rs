@@ -54,7 +54,7 @@ pub fn danger(planner: &Planner, entry: &Entry, recipe: &Recipe) -> Option<Strin
         && !is_one_of(last, "user account");
     let is_server_wide = literals().any(|word| has_word(word, SERVER_WIDE));
     let reason = match () {
-        () if !recipe.anchors.is_empty() => return None,
+        () if !recipe.anchors.is_empty() && !recipe.starts_with_a_guess => return None,
         () if is_one_of(&last.replace('_', ""), DRASTIC) => {
             "it acts on the whole server or on the caller's session"
         }
@@ -65,7 +65,7 @@ pub fn danger(planner: &Planner, entry: &Entry, recipe: &Recipe) -> Option<Strin
         () if is_server_wide => "it changes the server for everybody",
         () if recipe.creates => return None,
         // With a record to name, the obstacle says what is missing, and the runtime checks what it is given.
-        () if entry.route.holes().next().is_some() && recipe.obstacle.is_some() => return None,
+        () if recipe.anchors.is_empty() && recipe.obstacle.is_some() => return None,
         () if entry.is("DELETE") => "it deletes what the suite did not create",
         () if entry.is("POST") => "it acts on what the suite did not create",
         () => "it changes what the suite did not create",

@@ -278,7 +278,7 @@ pub fn kinds_named_by(name: &str) -> Vec<String> {
 }
 
 /// The place that an OpenAPI runtime expression names.
-fn expression(text: &str, from: &Entry) -> Option<Source> {
+pub fn expression(text: &str, from: &Entry) -> Option<Source> {
     if let Some(pointer) = text.strip_prefix("$response.body#") {
         let record = from.returned.as_ref().filter(|_| from.is_read());
         return Some(Source::Response(

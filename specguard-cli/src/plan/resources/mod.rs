@@ -9,7 +9,7 @@ mod record;
 mod references;
 mod route;
 
-pub use bindings::kinds_named_by;
+pub use bindings::{expression, kinds_named_by};
 pub use catalogue::{Catalogue, Entry, OpId, Slot};
 pub use keys::{Key, Wanted, keys};
 pub use lifetimes::{Follower, Lifetime, upserted};

@@ -55,10 +55,11 @@ impl Builder {
             HirKind::Capture(group) => self.add(&group.sub)?,
             HirKind::Concat(parts) => parts.iter().try_for_each(|part| self.add(part))?,
             HirKind::Alternation(branches) => {
-                let filled = branches
-                    .iter()
-                    .find(|branch| branch.properties().maximum_len() != Some(0));
-                self.add(filled.unwrap_or(&branches[0]))?;
+                // The roomiest branch has the most values, and so the fewest collisions.
+                let room = |branch: &&Hir| {
+                    std::cmp::Reverse(branch.properties().maximum_len().unwrap_or(usize::MAX))
+                };
+                self.add(branches.iter().min_by_key(room)?)?;
             }
             HirKind::Repetition(repetition) => {
                 let (least, most) = (
