@@ -15,6 +15,8 @@ mod resources;
 mod script;
 mod scripter;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod values;
 mod words;
 

@@ -7,6 +7,7 @@ mod names;
 mod requests;
 mod statuses;
 mod twists;
+mod validity;
 
 use super::extra;
 use super::message::Message;
@@ -132,11 +133,14 @@ pub fn endpoint(planner: &Planner, entry: &Entry) -> (Endpoint, Usage) {
     let (recipe, composer) = (planner.recipe(entry.id), Composer::of(planner, entry));
     let forbidden = (planner.settings.read_only && !entry.is_read())
         .then(|| "the suite is read-only".to_owned());
-    let hindrance = forbidden.clone().or_else(|| recipe.obstacle.clone());
-    let full = composer
-        .message(Extent::Full, 0)
-        .ok()
-        .filter(|full| hindrance.is_none() && *full != recipe.valid);
+    let hindrance = forbidden
+        .clone()
+        .or_else(|| recipe.obstacle.clone())
+        .or_else(|| validity::flaw(composer));
+    let full = hindrance
+        .is_none()
+        .then(|| validity::request(composer, Extent::Full))
+        .flatten();
     let subject = Subject {
         planner,
         entry,

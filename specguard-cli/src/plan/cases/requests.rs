@@ -1,7 +1,7 @@
 //! Tests about a request as a whole.
 
 use super::statuses::{absence, refusal, success};
-use super::{Planned, Subject, answered};
+use super::{Planned, Subject, answered, validity};
 use crate::plan::message::Place;
 use crate::plan::outline::Kind;
 use crate::plan::script::{Action, Start, Statuses, Step};
@@ -14,12 +14,7 @@ impl Subject<'_, '_> {
 
     pub(super) fn requests(&self) -> Vec<Planned> {
         let mut planned = vec![self.succeeds()];
-        if let Some(least) = self
-            .composer
-            .message(Extent::Required, 0)
-            .ok()
-            .filter(|least| least != self.valid)
-        {
+        if let Some(least) = validity::request(self.composer, Extent::Required) {
             planned.push(self.sending(
                 Kind::Happy,
                 "accepts_required_fields_only",

@@ -1,7 +1,6 @@
 //! Lays the `inputs` and `repairs` of `suite.yaml` over planned requests.
 
 use serde_json::Value;
-use specguard_runtime::contract::Source;
 
 use super::compose::Composer;
 use crate::plan::Input;

@@ -149,10 +149,7 @@ pub fn keys(maker: &Entry, wanted: &Wanted) -> Vec<Key> {
         .map(|(_, name)| name);
     for (_, hole) in maker.route.holes() {
         let is_own_key = Some(hole) == last_hole && !maker.is_read();
-        // In `/repos/{repo}/forks`, the parameter names the original and not the fork.
-        let same_name = snake(hole) == wanted.name
-            && !is_key_word(&wanted.name)
-            && !maker.is_called(&noun(&wanted.name));
+        let same_name = snake(hole) == wanted.name && !is_key_word(&wanted.name);
         let score = if is_own_key { 87 } else { 78 };
         found.extend((is_own_key || same_name).then(|| Key {
             score,
@@ -227,6 +224,7 @@ fn score(field: &Field, chosen: bool, maker: &Entry, wanted: &Wanted) -> Option<
         () if is_own_id && wants_id => 76,
         () if attribute.is_empty() && is_name && said(own) => 77,
         () if attribute.is_empty() && is_own_id && said(ID_WORDS) => 76,
+        () if is_own_id && field.json_type == wanted.json_type && attribute.is_empty() => 69,
         () if attribute.is_empty() && is_name && chosen && !wanted.is_uuid => 68,
         () if is_own_id && field.json_type == wanted.json_type => 64,
         () if is_name && attribute != "id" => 60,

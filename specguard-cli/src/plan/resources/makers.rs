@@ -3,6 +3,8 @@
 //! A record made by one of these is deleted through that path, so only firm evidence counts: a
 //! wrong guess would delete a stranger's record that happens to have the same id.
 
+use specguard_runtime::contract::Source;
+
 use super::bindings::kinds_named_by;
 use super::catalogue::{Catalogue, Entry, OpId, Slot};
 use super::keys::{Key, SURE, Wanted, keys};
@@ -48,7 +50,10 @@ impl<'a> Catalogue<'a> {
         reason: &'static str,
         score: i32,
     ) -> Option<Candidate> {
-        let keys: Vec<Vec<Key>> = wanted.iter().map(|wanted| keys(maker, wanted)).collect();
+        let mut keys: Vec<Vec<Key>> = wanted.iter().map(|wanted| keys(maker, wanted)).collect();
+        // In `/repos/{repo}/forks`, the parameter names the original and not the fork.
+        keys.last_mut()?
+            .retain(|key| maker.is_item() || !matches!(key.source, Source::Parameter(_)));
         let weakest = keys
             .iter()
             .map(|keys| keys.first().map(|key| key.score))

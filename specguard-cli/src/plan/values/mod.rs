@@ -216,10 +216,11 @@ impl<'a> Values<'_, 'a> {
                 return Some(Draft::Repeat(Box::new(first), count));
             }
         }
-        (0..count)
-            .map(item)
-            .collect::<Option<_>>()
-            .map(Draft::Array)
+        let items: Vec<Draft> = (0..count).map(item).collect::<Option<_>>()?;
+        let repeats =
+            |index: usize| !items[index].varies() && items[..index].contains(&items[index]);
+        let has_twins = site.flat.unique_items && (1..items.len()).any(repeats);
+        (!has_twins).then_some(Draft::Array(items))
     }
 
     fn scalar(&self, site: &Site<'a>) -> Option<Draft> {

@@ -1,0 +1,202 @@
+//! Which operation makes what another needs.
+
+use super::*;
+
+#[test]
+fn a_nested_path_takes_each_key_from_its_own_create() {
+    let planned = Planned::new(json!({
+        "POST /shelves": creates_named(),
+        "POST /shelves/{id}/books": creates(record(json!({ "title": "string" })), record(json!({ "bookId": "integer" }))),
+        "GET /shelves/{shelfId}/books/{bookId}": {},
+        "DELETE /shelves/{shelfId}/books/{bookId}": {},
+    }));
+    let path = r#".path("shelfId", shelf.get("/id")).path("bookId", book.get("/bookId"))"#;
+    planned.assert_code(
+        "GET /shelves/{shelfId}/books/{bookId}",
+        &[path, "let book = shared(setup::book);"],
+    );
+    planned.assert_code(
+        "DELETE /shelves/{shelfId}/books/{bookId}",
+        &[
+            path,
+            "let book = setup::book();",
+            "let shelf = shared(setup::shelf);",
+        ],
+    );
+}
+
+#[test]
+fn a_key_is_found_inside_an_envelope() {
+    let wrapped = record(json!({ "data": record(json!({ "uuid": "string" })) }));
+    let planned = Planned::new(
+        json!({ "POST /notes": creates(record(json!({})), wrapped), "GET /notes/{id}": {} }),
+    );
+    planned.assert_code("GET /notes/{id}", &[r#"note.get("/data/uuid")"#]);
+}
+
+#[test]
+fn a_compound_key_comes_from_one_record() {
+    let project = record(
+        json!({ "id": "integer", "name": "string", "owner": record(json!({ "id": "integer", "login": "string" })) }),
+    );
+    let planned = Planned::new(json!({
+        "POST /me/projects": creates(record(json!({ "name": "string" })), project),
+        "GET /projects/{owner}/{project}": {},
+        "DELETE /projects/{owner}/{project}": {},
+    }));
+    planned.assert_code(
+        "GET /projects/{owner}/{project}",
+        &[r#".path("owner", project.get("/owner/login")).path("project", project.get("/name"))"#],
+    );
+}
+
+#[test]
+fn a_create_that_returns_nothing_gives_the_key_that_it_was_sent() {
+    let create = json!({ "requestBody": content(record(json!({ "code": "string" }))), "responses": { "204": {} } });
+    let planned = Planned::new(json!({ "POST /coupons": create, "GET /coupons/{code}": {} }));
+    planned.assert_code("GET /coupons/{code}", &[r#"coupon.sent("/code")"#]);
+    assert_eq!(
+        planned.contract("POST /coupons")["creates"]["chosen_key"],
+        "/code"
+    );
+}
+
+#[test]
+fn location_and_links_name_the_key() {
+    let link = json!({ "operationId": "read", "parameters": { "ticket": "$response.body#/ref" } });
+    let planned = Planned::new(json!({
+        "POST /jobs": { "responses": { "201": { "headers": { "Location": { "schema": { "type": "string" } } } } } },
+        "GET /jobs/{id}": {},
+        "POST /requests": { "responses": { "201": { "links": { "read": link } } } },
+        "GET /status/{ticket}": { "operationId": "read" },
+    }));
+    planned.assert_code("GET /jobs/{id}", &["job.location()"]);
+    planned.assert_code(
+        "GET /status/{ticket}",
+        &[r#".get("/ref")"#, "the description links them"],
+    );
+}
+
+#[test]
+fn a_put_creates_under_a_fresh_key() {
+    let planned = Planned::new(
+        json!({ "PUT /buckets/{name}": { "responses": { "201": {} } }, "GET /buckets/{name}": {}, "DELETE /buckets/{name}": {} }),
+    );
+    planned.assert_code(
+        "PUT /buckets/{name}",
+        &[r#".path("name", fresh("{unique}"))"#],
+    );
+    planned.assert_code("GET /buckets/{name}", &[r#"bucket.param("name")"#]);
+    assert_eq!(
+        planned.contract("PUT /buckets/{name}")["probe"],
+        "GET /buckets/{name}"
+    );
+}
+
+#[test]
+fn ids_deep_in_a_body_are_linked_and_two_roles_get_two_records() {
+    let leg = record(json!({ "from_account_id": "string", "to_account_id": "string" }));
+    let planned = Planned::new(json!({
+        "POST /accounts": creates_named(),
+        "POST /transfers": creates(record(json!({ "legs": { "type": "array", "items": leg } })), json!({})),
+    }));
+    let sets = r#".set("/legs/0/from_account_id", account.get("/id")).set("/legs/0/to_account_id", other_account.get("/id"))"#;
+    planned.assert_code(
+        "POST /transfers",
+        &[sets, "let other_account = another(setup::account);"],
+    );
+}
+
+#[test]
+fn prose_and_a_records_own_login_are_no_links() {
+    let planned = Planned::new(json!({
+        "POST /users": creates_named(),
+        "POST /comments": creates_named(),
+        "POST /teams": creates(record(json!({ "username": "string", "comment": "string" })), record(json!({ "name": "string" }))),
+        "DELETE /teams/{name}": {},
+    }));
+    assert!(!planned.code("POST /teams").contains("setup::"));
+}
+
+#[test]
+fn a_fork_is_not_deleted_by_the_name_of_its_original() {
+    let repo =
+        json!({ "$ref": "#/paths/~1repos/post/responses/201/content/application~1json/schema" });
+    let planned = Planned::new(json!({
+        "POST /repos": creates_named(),
+        "POST /repos/{repo}/forks": creates(record(json!({ "name": "string" })), repo.clone()),
+        "GET /repos/{repo}": returns(repo),
+        "DELETE /repos/{repo}": {},
+    }));
+    let delete = planned.contract("POST /repos/{repo}/forks")["creates"]["delete"].to_string();
+    assert!(
+        delete.contains("/id") && !delete.contains(r#"{"parameter""#),
+        "{delete}"
+    );
+}
+
+#[test]
+fn what_is_undone_is_done_first() {
+    let planned = Planned::new(
+        json!({ "POST /posts": creates_named(), "PUT /posts/{id}/pin": {}, "DELETE /posts/{id}/pin": {} }),
+    );
+    planned.assert_code(
+        "DELETE /posts/{id}/pin",
+        &["let post = setup::post(); setup::put_pin();"],
+    );
+}
+
+#[test]
+fn setups_that_need_each_other_still_come_to_an_end() {
+    let needs = |field: &str| {
+        creates(
+            record(json!({ field: "string" })),
+            record(json!({ "id": "string" })),
+        )
+    };
+    let planned =
+        Planned::new(json!({ "POST /hens": needs("egg_id"), "POST /eggs": needs("hen_id") }));
+    let setups: Vec<_> = planned
+        .0
+        .setups
+        .iter()
+        .map(|setup| setup.script.needs.len())
+        .collect();
+    assert!(setups.contains(&0), "{setups:?}");
+    assert_eq!(
+        planned
+            .ignored("POST /hens")
+            .or(planned.ignored("POST /eggs")),
+        None
+    );
+}
+
+#[test]
+fn settings_replace_or_remove_a_link() {
+    let operations = json!({
+        "POST /users": creates_named(),
+        "POST /robots": creates_named(),
+        "POST /tasks": creates(record(json!({ "user_id": "string", "owner_id": "string", "queue": "string" })), json!({})),
+    });
+    let inputs = json!({ "/user_id": { "from": "none" }, "/owner_id": { "from": "POST /robots", "pointer": "/name" }, "/queue": { "env": "QUEUE" } });
+    let planned = Planned::with(
+        operations,
+        json!({ "inputs": { "POST /tasks": inputs, "POST /task": { "/a": { "value": 1 } } } }),
+    );
+    planned.assert_code(
+        "POST /tasks",
+        &[
+            r#".set("/owner_id", robot.get("/name"))"#,
+            r#".set("/queue", env("QUEUE"))"#,
+            r#".set("/user_id", fresh("#,
+        ],
+    );
+    assert!(
+        planned
+            .0
+            .summary()
+            .warnings
+            .iter()
+            .any(|warning| warning.message.contains("`POST /task` has no effect"))
+    );
+}
