@@ -4,12 +4,15 @@
 //! a `.jsonl` file of its own there. Every text is already redacted.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::contract::KnownFailure;
 
 /// The variable that names the folder for events.
 pub const EVENTS_DIR_VARIABLE: &str = "SPECGUARD_EVENTS_DIR";
+
+/// When this variable is set, the end of standard input stops a suite as Ctrl-C does: it cleans up
+/// and exits with 130. That lets a parent stop it on any platform, and by dying too.
+pub const STOP_WITH_STDIN_VARIABLE: &str = "SPECGUARD_STOP_WITH_STDIN";
 
 /// Something that happened in a suite. A `test` is the name that libtest prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,33 +98,4 @@ pub struct Failure {
     pub status: Option<u16>,
     /// The start of the response body.
     pub response: Option<String>,
-}
-
-/// The variable that names a JSON file of [`Edit`]s by operation key. The runtime applies them to
-/// each request for that operation, so that `specguard auto` can try a repair without compiling.
-pub const TRIAL_FILE_VARIABLE: &str = "SPECGUARD_TRIAL_FILE";
-
-/// One change to a request. A `place` is a JSON Pointer into the body, or `"query name"`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "edit", rename_all = "snake_case")]
-pub enum Edit {
-    /// Sets a value.
-    Set {
-        /// Where.
-        place: String,
-        /// What.
-        value: Value,
-    },
-    /// Sets a text that is drawn anew for each request.
-    Fresh {
-        /// Where.
-        place: String,
-        /// The template, as for `fresh`.
-        template: String,
-    },
-    /// Leaves a value out.
-    Remove {
-        /// Where.
-        place: String,
-    },
 }

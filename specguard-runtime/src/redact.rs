@@ -17,6 +17,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 pub use names::is_secret_name;
+#[cfg(feature = "suite")]
+pub(crate) use pointer::tokens;
 pub use pointer::{PointerError, PointerPattern, escape_token};
 pub use scan::scheme_length;
 
@@ -27,7 +29,7 @@ pub const MASK: &str = "[REDACTED]";
 pub const SHORTEST_DISTINCTIVE: usize = 8;
 
 /// Everything but the unreserved characters of RFC 3986.
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+pub(crate) const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'.')
     .remove(b'_')

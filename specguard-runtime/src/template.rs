@@ -74,6 +74,20 @@ pub fn varies(template: &str) -> bool {
     pieces(template).any(|piece| !matches!(piece, Piece::Text(..)))
 }
 
+/// How hard a draw is to guess: the binary logarithm of the number of possible values.
+pub fn bits(template: &str) -> f64 {
+    let of_piece = |piece| match piece {
+        Piece::Text(..) => 0.0,
+        Piece::Class(ranges, times) => {
+            let size: usize = ranges.iter().map(|range| range.size_hint().0).sum();
+            (size as f64).log2() * times as f64
+        }
+        Piece::Unique => 36_f64.log2() * MARKER_LENGTH as f64,
+        Piece::Uuid => 122.0,
+    };
+    pieces(template).map(of_piece).sum()
+}
+
 enum Piece {
     Text(char, usize),
     Class(Vec<RangeInclusive<char>>, usize),

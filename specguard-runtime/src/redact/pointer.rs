@@ -58,7 +58,7 @@ pub fn escape_token(key: &str) -> Cow<'_, str> {
 }
 
 /// The keys and indices that `pointer` passes through.
-pub(super) fn tokens(pointer: &str) -> impl Iterator<Item = String> {
+pub(crate) fn tokens(pointer: &str) -> impl Iterator<Item = String> {
     (pointer.split('/').skip(1)).map(|token| token.replace("~1", "/").replace("~0", "~"))
 }
 

@@ -1,0 +1,119 @@
+//! Decides whether a create made a record, and enters it in the ledger.
+
+use std::sync::Arc;
+
+use super::ledger::Record;
+use super::safety::Clearance;
+use super::{Call, Holder, cleanup, keys, rename};
+use crate::contract::{Address, Creation};
+use crate::suite::input::Origin;
+use crate::suite::session::Session;
+use crate::suite::wire::{Answer, Message, Parameter};
+
+/// What a reply knows of the record that its request is about.
+pub struct Claim {
+    pub origin: Origin,
+    pub read: Option<Call>,
+}
+
+/// `answer` is `None` when the request got none.
+pub fn settle(
+    session: &Session,
+    holder: Holder,
+    message: &Message,
+    answer: Option<&Arc<Answer>>,
+    creation: &Creation,
+    clearance: Clearance,
+) -> Claim {
+    let success = answer.filter(|answer| answer.is_success()).map(Arc::as_ref);
+    let resolve = |address: &Option<Address>| {
+        let calls = address
+            .as_ref()
+            .map(|address| Call::resolve(session, address, message, success));
+        calls.unwrap_or_default()
+    };
+    let (read, mut deletes) = (
+        resolve(&creation.read).into_iter().next(),
+        resolve(&creation.delete),
+    );
+    let Some(answer) = success else {
+        // A create that crashed or got no answer may have got far enough to store its record.
+        let is_in_doubt = answer.is_none_or(|answer| answer.status() >= 500);
+        deletes.retain(|delete| {
+            delete
+                .parameters
+                .iter()
+                .any(|(.., value)| is_new_key(message, value))
+        });
+        if is_in_doubt && clearance == Clearance::Free && !deletes.is_empty() {
+            session.ledger.add(Record {
+                is_doubtful: true,
+                ..Record::new(holder, read.clone(), deletes)
+            });
+        }
+        return Claim {
+            origin: Origin::Other,
+            read,
+        };
+    };
+    let url = read
+        .iter()
+        .chain(&deletes)
+        .next()
+        .and_then(|call| call.url.parse().ok());
+    let twin = url.and_then(|url| session.ledger.at(&url));
+    let is_new = match (&twin, clearance) {
+        // The server may have stored a duplicate.
+        (Some(_), _) => answer.status() == 201 && !message.creates_at_its_path(),
+        (None, Clearance::Free) => !is_old_record(answer, creation),
+        (None, Clearance::Unconfirmed) => answer.status() == 201,
+        (None, Clearance::Ours | Clearance::Taken) => false,
+    };
+    let is_passing = !deletes.is_empty() || message.origin() == Origin::Passing;
+    if is_new && !is_passing {
+        let reason = match creation.delete {
+            Some(_) => "its response does not say which key it has",
+            None => "the API has no operation that deletes it",
+        };
+        cleanup::report_leak(
+            session,
+            &format!("{} {}", message.operation.method, message.url),
+            reason,
+        );
+    }
+    if is_new && (read.is_some() || !deletes.is_empty()) {
+        let holder = twin.as_ref().map_or(holder, |twin| twin.holder);
+        let mut record = Record::new(holder, read.clone(), deletes);
+        record.key_pointers = rename::key_pointers(session, &record, answer);
+        session.ledger.add(record);
+    }
+    let origin = match is_new || twin.is_some() {
+        true if is_passing => Origin::Passing,
+        true => Origin::Lasting,
+        false => message.origin(),
+    };
+    Claim { origin, read }
+}
+
+/// Whether `value` is a key that was drawn for this very request, and not its parent's.
+fn is_new_key(message: &Message, value: &serde_json::Value) -> bool {
+    let is_parent =
+        |parameter: &Parameter| parameter.value == *value && !message.is_key(&parameter.name);
+    message.is_novel(value) && !message.path_parameters().any(is_parent)
+}
+
+/// Where a POST may answer 200 as well as 201, a 200 means that it found the record there.
+fn is_old_record(answer: &Answer, creation: &Creation) -> bool {
+    let request = &answer.request;
+    let documents = |status| request.operation.contract.responses.contains_key(status);
+    let has_chosen_key = creation
+        .chosen_key
+        .as_ref()
+        .is_some_and(|key| request.document.pointer(key).is_some());
+    answer.status() == 200
+        && documents("200")
+        && documents("201")
+        && !(has_chosen_key || request.creates_at_its_path())
+        && request.origin() == Origin::Other
+        && !keys::holds_marker(&String::from_utf8_lossy(&answer.response.body))
+}

@@ -1,0 +1,214 @@
+//! Decides whether a request could change something that the suite did not create.
+
+use std::sync::Arc;
+
+use super::Call;
+use crate::contract::{Creation, Location};
+use crate::suite::input::{Origin, text};
+use crate::suite::problem::Problem;
+use crate::suite::session::Session;
+use crate::suite::wire::{Message, Parameter};
+
+/// A counter that has come this far is rare enough.
+const FAR_OUT_OF_RANGE: u128 = 100_000_000;
+
+/// What is known of the key that a request may create a record under.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clearance {
+    /// Nothing has it, or the server chooses it.
+    Free,
+    /// There was no way to ask.
+    Unconfirmed,
+    /// A record of the suite has it.
+    Ours,
+    /// Some other record has it.
+    Taken,
+}
+
+pub enum Refusal {
+    ReadOnly,
+    Unsafe(String),
+    /// Other values might do.
+    Taken(&'static str),
+}
+
+impl Refusal {
+    /// The refusal as a problem, unless the user has opted in.
+    pub fn unless_allowed(
+        self,
+        session: &Session,
+        message: &Arc<Message>,
+    ) -> Result<Clearance, Problem> {
+        let key = &message.operation.key;
+        let refusal =
+            |reason: &str| Problem::blocked(format!("{key} was not sent: {reason}")).about(message);
+        let reason = match &self {
+            Self::ReadOnly => return Err(refusal("the suite is read-only")),
+            _ if is_allowed(session, message) => return Ok(Clearance::Taken),
+            Self::Unsafe(reason) => reason,
+            Self::Taken(reason) => *reason,
+        };
+        Err(refusal(reason).help(format!(
+            "to send it anyway, name it in SPECGUARD_ALLOW or with `--allow`: {key}"
+        )))
+    }
+}
+
+fn is_allowed(session: &Session, message: &Message) -> bool {
+    session.settings.allowed.contains(&message.operation.key)
+}
+
+pub fn clear(session: &Session, message: &Message) -> Result<Clearance, Refusal> {
+    let contract = &message.operation.contract;
+    if session.settings.read_only && !message.is_read() {
+        return Err(Refusal::ReadOnly);
+    }
+    if let Some(danger) = contract
+        .danger
+        .as_ref()
+        .filter(|_| !is_allowed(session, message))
+    {
+        return Err(Refusal::Unsafe(danger.clone()));
+    }
+    match &contract.creates {
+        _ if message.is_read() => Ok(Clearance::Free),
+        Some(creation) if message.creates_at_its_path() => {
+            clear_path_key(session, message, creation)
+        }
+        Some(creation) => clear_chosen_key(session, message, creation),
+        None => clear_change(session, message).map(|()| Clearance::Free),
+    }
+}
+
+/// A write that creates nothing must be about a record of the suite, or about none at all.
+fn clear_change(session: &Session, message: &Message) -> Result<(), Refusal> {
+    let unknown: Vec<&Parameter> = message
+        .parameters
+        .iter()
+        .filter(|parameter| parameter.is_unknown)
+        .collect();
+    if !unknown.is_empty() {
+        let is_far = |parameter: &&Parameter| {
+            let number = text(&parameter.value)
+                .trim_start_matches('-')
+                .parse::<u128>();
+            message.is_novel(&parameter.value)
+                || number.is_ok_and(|number| number >= FAR_OUT_OF_RANGE)
+        };
+        let is_in_path = unknown
+            .iter()
+            .all(|parameter| parameter.location == Location::Path);
+        let probe = Call::probe(session, message).filter(|_| is_in_path);
+        match probe.and_then(|probe| exists(session, &probe)) {
+            Some(true) => {
+                return Err(Refusal::Taken(
+                    "the id that should be unknown names a record",
+                ));
+            }
+            None if !unknown.iter().all(is_far) && !is_own(session, message) => {
+                let reason = "nothing confirms that its unknown id names no record";
+                return Err(Refusal::Unsafe(reason.to_owned()));
+            }
+            _ if unknown
+                .iter()
+                .any(|parameter| parameter.location == Location::Path) =>
+            {
+                return Ok(());
+            }
+            _ => {}
+        }
+    }
+    // The description's own operations without a key in the path are judged by `danger`.
+    let is_vetted = message.operation.is_described || message.operation.method == "POST";
+    let has_own_query = || {
+        message
+            .parameters
+            .iter()
+            .any(|parameter| parameter.origin != Origin::Other)
+    };
+    let has_no_key = message.operation.holes().next().is_none();
+    if (has_no_key && (is_vetted || has_own_query())) || is_own(session, message) {
+        return Ok(());
+    }
+    Err(Refusal::Unsafe(
+        "it would write to a record that the suite did not create".to_owned(),
+    ))
+}
+
+fn is_own(session: &Session, message: &Message) -> bool {
+    message.origin() != Origin::Other || session.ledger.around(&message.url).is_some()
+}
+
+/// A create by PUT replaces whatever is at its path.
+fn clear_path_key(
+    session: &Session,
+    message: &Message,
+    creation: &Creation,
+) -> Result<Clearance, Refusal> {
+    if session.ledger.at(&message.url).is_some() {
+        return Ok(Clearance::Ours);
+    }
+    let probe = Call::probe(session, message).or_else(|| read_ahead(session, message, creation));
+    let is_novel = || {
+        message
+            .path_parameters()
+            .any(|parameter| message.is_novel(&parameter.value))
+    };
+    match probe.and_then(|probe| exists(session, &probe)) {
+        Some(false) => Ok(Clearance::Free),
+        Some(true) if is_own(session, message) => Ok(Clearance::Taken),
+        Some(true) => Err(Refusal::Taken(
+            "its key is taken by a record that the suite did not create",
+        )),
+        None if is_own(session, message) || is_novel() => Ok(Clearance::Free),
+        None => Err(Refusal::Unsafe(
+            "nothing confirms that its key is free".to_owned(),
+        )),
+    }
+}
+
+/// A POST with a key in its body may overwrite the record that has this key.
+fn clear_chosen_key(
+    session: &Session,
+    message: &Message,
+    creation: &Creation,
+) -> Result<Clearance, Refusal> {
+    let key = creation
+        .chosen_key
+        .as_ref()
+        .and_then(|pointer| message.document.pointer(pointer));
+    let Some(key) = key.filter(|key| !key.is_null()) else {
+        return Ok(Clearance::Free);
+    };
+    let read = read_ahead(session, message, creation);
+    let url = read.as_ref().and_then(|read| read.url.parse().ok());
+    if url.is_some_and(|url| session.ledger.at(&url).is_some()) {
+        return Ok(Clearance::Ours);
+    }
+    if message.is_novel(key) || message.origin() != Origin::Other {
+        return Ok(Clearance::Free);
+    }
+    match read.and_then(|read| exists(session, &read)) {
+        Some(false) => Ok(Clearance::Free),
+        Some(true) => Err(Refusal::Taken(
+            "its key is taken by a record that the suite did not create",
+        )),
+        None => Ok(Clearance::Unconfirmed),
+    }
+}
+
+/// The read of the record that `message` would create, if the request alone tells where that is.
+fn read_ahead(session: &Session, message: &Message, creation: &Creation) -> Option<Call> {
+    Call::resolve(session, creation.read.as_ref()?, message, None)
+        .into_iter()
+        .next()
+}
+
+/// `None` when the answer does not tell. A key that the server calls malformed names nothing.
+fn exists(session: &Session, read: &Call) -> Option<bool> {
+    match read.send(session).ok()?.status() {
+        200..400 => Some(true),
+        400 | 404 | 410 | 422 => Some(false),
+        _ => None,
+    }
+}

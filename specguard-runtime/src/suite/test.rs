@@ -1,0 +1,154 @@
+//! The test that this thread is running: how it starts, fails and ends.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::problem::Problem;
+use super::records::{Holder, cleanup};
+use super::report;
+use super::session::Session;
+use super::setup::Scope;
+use crate::contract::KnownFailure;
+use crate::events::Event;
+
+thread_local! {
+    static CURRENT: RefCell<Option<Test>> = const { RefCell::new(None) };
+}
+
+pub struct Test {
+    pub session: &'static Session,
+    pub scope: Scope,
+    /// The setups that are running, outermost first.
+    pub setups: Vec<&'static str>,
+    /// What the test is unwinding for, and where that happened.
+    pub failure: Option<(Problem, Place)>,
+    name: String,
+    known: Vec<KnownFailure>,
+    met: BTreeSet<KnownFailure>,
+}
+
+pub type Place = Option<&'static Location<'static>>;
+
+/// Unwinds a test that has met a known failure and cannot go on. It passes.
+struct Excused;
+
+pub fn run(session: &'static Session, name: String, body: Box<dyn FnOnce() + '_>) {
+    static TESTS: AtomicU64 = AtomicU64::new(0);
+    let holder = Holder::Test(TESTS.fetch_add(1, Ordering::Relaxed));
+    let known = session.catalog.get(&format!("known {name}"));
+    let outer = CURRENT.replace(Some(Test {
+        session,
+        scope: Scope::new(holder),
+        setups: Vec::new(),
+        failure: None,
+        name,
+        known: known.clone().ok().flatten().unwrap_or_default(),
+        met: BTreeSet::new(),
+    }));
+    session.pool.enter();
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        if let Err(problem) = session.prepare().and(known) {
+            fail_at(vec![problem], None);
+        }
+        body();
+    }));
+    let test = CURRENT.replace(outer).expect("it was set above");
+    cleanup::after_test(session, holder);
+    match outcome {
+        Ok(()) => test.announce_fixed(),
+        Err(payload) if payload.is::<Excused>() => {}
+        Err(payload) => resume_unwind(payload),
+    }
+}
+
+impl Test {
+    fn announce_fixed(&self) {
+        for check in self.known.iter().filter(|check| !self.met.contains(check)) {
+            let (test, check) = (self.name.clone(), check.clone());
+            let words = format!(
+                "{test}: a known failure is fixed: {}",
+                report::check(&check)
+            );
+            self.session.announce(&Event::Fixed { test, check }, &words);
+        }
+    }
+
+    /// Whether `problem` is a known failure, which is then counted.
+    fn excuses(&mut self, problem: &Problem) -> bool {
+        let is_known = |check: &&KnownFailure| self.setups.is_empty() && self.known.contains(check);
+        let Some(check) = problem.check.as_deref().filter(is_known) else {
+            return false;
+        };
+        if self.met.insert(check.clone()) {
+            let (test, check) = (self.name.clone(), check.clone());
+            let words = format!("{test}: known failure: {}", report::check(&check));
+            self.session.announce(&Event::Known { test, check }, &words);
+        }
+        true
+    }
+}
+
+/// Lends out the running test. `action` must not call back into this module.
+#[track_caller]
+pub fn with<T>(action: impl FnOnce(&mut Test) -> T) -> T {
+    CURRENT
+        .with_borrow_mut(|test| test.as_mut().map(action))
+        .expect(
+            "no SpecGuard test is running on this thread: mark the function with a kind such as \
+         #[happy] inside an #[endpoint] module, or wrap its body in `SUITE.test(name, || …)`",
+        )
+}
+
+#[track_caller]
+pub fn session() -> &'static Session {
+    with(|test| test.session)
+}
+
+#[track_caller]
+pub fn is_in_setup() -> bool {
+    with(|test| !test.setups.is_empty())
+}
+
+/// Fails the test at the caller's line, unless each of `problems` is a known failure.
+#[track_caller]
+pub fn check(mut problems: Vec<Problem>) {
+    if !problems.is_empty() {
+        with(|test| problems.retain(|problem| !test.excuses(problem)));
+    }
+    if !problems.is_empty() {
+        fail_at(problems, Some(Location::caller()));
+    }
+}
+
+/// The value, or the end of the test at the caller's line.
+#[track_caller]
+pub fn require<T>(result: Result<T, Problem>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(problem) => fail_at(vec![problem], Some(Location::caller())),
+    }
+}
+
+/// Ends the test as passed: what is left of it builds on a step that is known to fail.
+pub fn excuse_the_rest() -> ! {
+    resume_unwind(Box::new(Excused))
+}
+
+pub fn fail_at(mut problems: Vec<Problem>, place: Place) -> ! {
+    let (session, name, setup) =
+        with(|test| (test.session, test.name.clone(), test.setups.last().copied()));
+    if let Some(setup) = setup.filter(|_| problems[0].setup.is_none()) {
+        problems = vec![problems.swap_remove(0).in_setup(setup)];
+    }
+    let failures = report::failures(session, &name, &problems, place);
+    let text = report::summary(&failures);
+    eprintln!("{text}");
+    for failure in failures {
+        session.emit(&Event::Failed(Box::new(failure)));
+    }
+    with(|test| test.failure = Some((problems.swap_remove(0), place)));
+    // Unlike `panic!`, this adds no second message and no backtrace into the runtime.
+    resume_unwind(Box::new(text))
+}

@@ -1,0 +1,19 @@
+//! Requests as bytes: writing them, signing in, sending them and reading the answer.
+
+mod answer;
+mod auth;
+mod body;
+pub mod curl;
+mod message;
+#[cfg(feature = "oauth2")]
+mod oauth2;
+mod pace;
+mod service;
+mod style;
+mod transport;
+
+pub use answer::{Answer, Ending};
+pub use auth::{Credentials, has_credentials};
+pub use message::{Message, Parameter};
+pub use service::Service;
+pub use transport::exchange;

@@ -1,0 +1,176 @@
+//! Sends a request, and reads its response within limits.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::{Extensions, StatusCode};
+use reqwest_middleware::{ClientWithMiddleware, Error};
+
+use super::{Answer, Ending, Message, pace};
+use crate::events::{Class, Event};
+use crate::exchange::{self, HttpResponse};
+use crate::http::root_cause;
+use crate::recorder::Label;
+use crate::suite::problem::Problem;
+use crate::suite::runtime;
+use crate::suite::session::Session;
+
+const MAX_RETRIES: u32 = 5;
+/// How long a stream is listened to.
+const STREAM_WINDOW: Duration = Duration::from_millis(500);
+
+/// Sends `message` as it is. It is sent again only where the server says that it did nothing.
+pub fn exchange(session: &Session, message: &Arc<Message>) -> Result<Arc<Answer>, Problem> {
+    let mut patience = session.settings.max_wait;
+    let mut retries = 0;
+    loop {
+        let answer = signed_in(session, message)?;
+        let wait = pace::requested_wait(&answer, retries).filter(|wait| *wait <= patience);
+        let Some(wait) = wait.filter(|_| retries < MAX_RETRIES && !message.is_impatient) else {
+            session.note_answer(&message.operation.key, answer.status());
+            return Ok(answer);
+        };
+        let milliseconds = wait.as_millis() as u64;
+        let words = format!(
+            "waiting {wait:.1?}, as {} answered {}",
+            message.operation.key,
+            answer.status()
+        );
+        session.announce(&Event::Waited { milliseconds }, &words);
+        message.service.pace.pause(wait);
+        patience -= wait;
+        retries += 1;
+    }
+}
+
+/// Sends `message`, and once more with a new token if the server refuses the old one.
+fn signed_in(session: &Session, message: &Arc<Message>) -> Result<Arc<Answer>, Problem> {
+    message.service.pace.wait_for_turn()?;
+    let request = message.to_wire(session)?;
+    #[cfg(feature = "oauth2")]
+    let authorization = request.headers().get(http::header::AUTHORIZATION).cloned();
+    let answer = attempt(session, message, request)?;
+    #[cfg(feature = "oauth2")]
+    if answer.status() == 401 && super::oauth2::discard(session, message, authorization.as_ref()) {
+        message.service.pace.wait_for_turn()?;
+        return attempt(session, message, message.to_wire(session)?);
+    }
+    Ok(answer)
+}
+
+fn attempt(
+    session: &Session,
+    message: &Arc<Message>,
+    mut request: reqwest::Request,
+) -> Result<Arc<Answer>, Problem> {
+    let client = message
+        .service
+        .client(session, message.presents_certificate())?;
+    session
+        .config
+        .request_hooks
+        .iter()
+        .for_each(|hook| hook(&mut request));
+    let spare = message.is_read().then(|| request.try_clone()).flatten();
+    let send = |request| runtime().block_on(Box::pin(receive(session, client, message, request)));
+    // A server may close an idle connection just as a request sets out on it.
+    let outcome = match (send(request), spare) {
+        (Err(error), Some(spare)) if was_cut_off(&error) => send(spare),
+        (outcome, _) => outcome,
+    };
+    outcome.or_else(|error| {
+        let is_alert = format!("{error:?}").contains("AlertReceived");
+        if !message.presents_certificate() && (is_alert || was_cut_off(&error)) {
+            let response = HttpResponse {
+                status: StatusCode::UNAUTHORIZED,
+                headers: Default::default(),
+                body: Default::default(),
+                truncated: false,
+            };
+            return Ok(Answer::new(message, response, Ending::Refused));
+        }
+        Err(explain(session, message, &error, is_alert).about(message))
+    })
+}
+
+fn was_cut_off(error: &Error) -> bool {
+    !error.is_timeout() && !error.is_connect() && !error.is_middleware()
+}
+
+async fn receive(
+    session: &Session,
+    client: &ClientWithMiddleware,
+    message: &Arc<Message>,
+    request: reqwest::Request,
+) -> Result<Arc<Answer>, Error> {
+    let mut extensions = Extensions::new();
+    extensions.insert(Label {
+        operation: message.operation.key.clone(),
+        url: message.url.to_string(),
+    });
+    let mut incoming = client
+        .execute_with_extensions(request, &mut extensions)
+        .await?;
+    let is_stream =
+        exchange::media_type(incoming.headers()).is_some_and(|name| exchange::is_stream(&name));
+    let may_not_end = incoming.content_length().is_none()
+        && (is_stream || is_documented_as_stream(message, &incoming));
+    let mut body = Vec::new();
+    let reading = async {
+        while let Some(chunk) = incoming.chunk().await? {
+            body.extend_from_slice(&chunk);
+            if body.len() > session.settings.max_response_bytes {
+                return Ok(if may_not_end {
+                    Ending::Stream
+                } else {
+                    Ending::TooLarge
+                });
+            }
+        }
+        reqwest::Result::Ok(Ending::Complete)
+    };
+    let ending = if may_not_end {
+        let window = STREAM_WINDOW.min(session.settings.timeout / 2);
+        tokio::time::timeout(window, reading)
+            .await
+            .unwrap_or(Ok(Ending::Stream))?
+    } else {
+        reading.await?
+    };
+    let response = HttpResponse {
+        status: incoming.status(),
+        headers: std::mem::take(incoming.headers_mut()),
+        body: body.into(),
+        truncated: ending != Ending::Complete,
+    };
+    Ok(Answer::new(message, response, ending))
+}
+
+/// A watch may call itself plain JSON, though the description knows better.
+fn is_documented_as_stream(message: &Message, incoming: &reqwest::Response) -> bool {
+    let responses = message.operation.contract.responses.values();
+    let mut types = responses.flat_map(|response| response.content.keys());
+    incoming.status().is_success()
+        && types.any(|name| exchange::is_stream(name) || name.contains("stream="))
+}
+
+fn explain(session: &Session, message: &Message, error: &Error, is_alert: bool) -> Problem {
+    let (key, reason) = (&message.operation.key, root_cause(error));
+    let origin = message.url.origin().ascii_serialization();
+    let outage = |cause| Problem::new(Class::Environment, cause);
+    if error.is_timeout() {
+        outage(format!(
+            "{key} got no complete answer within {:?}",
+            session.settings.timeout
+        ))
+        .help("raise SPECGUARD_TIMEOUT if the server is just slow")
+    } else if is_alert || format!("{error:?}").contains("InvalidCertificate") {
+        Problem::configuration(format!("TLS with {origin} failed: {reason}"))
+            .help("check SPECGUARD_CA_BUNDLE, SPECGUARD_CLIENT_CERT and SPECGUARD_CLIENT_KEY")
+    } else if error.is_connect() {
+        outage(format!("cannot connect to {origin}: {reason}"))
+            .help("start the server, or correct the base URL")
+    } else {
+        outage(format!("{key} got no complete answer: {reason}"))
+    }
+}
