@@ -97,7 +97,7 @@ impl Shape {
                     }
                     _ => "",
                 };
-                if let Some(members) = self.variants.get_mut(tag) {
+                if let Some(members) = self.variant(tag) {
                     members.add(tokens, place);
                 } else {
                     self.variants
@@ -109,6 +109,16 @@ impl Shape {
             }
             _ => {}
         }
+    }
+
+    /// Comparing with an empty `String`, whose pointer dangles, is very slow with AVX-512. So the
+    /// objects without a tag, which sort first, are not looked up.
+    fn variant(&mut self, tag: &str) -> Option<&mut Members> {
+        if !tag.is_empty() {
+            return self.variants.get_mut(tag);
+        }
+        let (first, members) = self.variants.iter_mut().next()?;
+        first.is_empty().then_some(members)
     }
 
     fn limit_variants(&mut self) {
