@@ -198,7 +198,9 @@ fn choices(path: &FieldPath, site: &Site, pool: &[&Tally]) -> Option<Choices> {
     let is_enum = |tally: &&Tally| {
         let (words, records) = (tally.words.keys().len(), tally.words.all_records().count());
         let is_few = words <= MAX_CHOICES && records >= AMPLE.max(RECORDS_A_CHOICE * words as u64);
-        !tally.has_free_text && (is_few || !described.is_empty())
+        // One value alone is as often a setting of this server, such as its region.
+        let is_choice = words > 1 || names::is_category(path.name());
+        !tally.has_free_text && ((is_few && is_choice) || !described.is_empty())
     };
     let pooled = merged(pool);
     let source = [&pooled, own].into_iter().find(is_enum)?;

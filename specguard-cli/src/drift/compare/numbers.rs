@@ -6,7 +6,7 @@ use crate::drift::baseline::Range;
 use crate::drift::chance::Novelty;
 use crate::drift::edit::Aspect;
 use crate::drift::evidence::names;
-use crate::drift::evidence::tally::{Tally, magnitude};
+use crate::drift::evidence::tally::magnitude;
 use crate::drift::survey::Site;
 use crate::report::Rule;
 
@@ -14,6 +14,15 @@ use crate::report::Rule;
 const FAR: f64 = 8.0;
 /// A range from fewer records says little of how widely the numbers vary.
 const FEW: u64 = 5;
+
+/// The numbers of one field in this run.
+#[derive(Clone, Copy)]
+struct Numbers {
+    min: f64,
+    max: f64,
+    are_whole: bool,
+    are_round: bool,
+}
 
 impl Judge<'_> {
     pub(super) fn range(&mut self, pair: Pair) {
@@ -35,7 +44,18 @@ impl Judge<'_> {
             return;
         };
         let is_widespread = evidence.weight == Weight::Certain && !names::may_be_counter(name);
-        if is_new_unit(before, &pair.now.tally, (min, max), is_widespread) {
+        // One value of a counter is round by chance, but not all those that have moved.
+        let mut moved = self
+            .survey
+            .pool(pair.now)
+            .filter(|site| measure(site).is_some());
+        let now = Numbers {
+            min,
+            max,
+            are_whole: !pair.now.tally.has_fractions,
+            are_round: moved.all(|site| !site.tally.has_unround),
+        };
+        if is_new_unit(before, now, is_widespread) {
             let claim = format!(
                 "was within {} to {}, is within {min} to {max}",
                 before.min, before.max
@@ -51,22 +71,22 @@ impl Judge<'_> {
 }
 
 /// Whether numbers that are far outside their range look rescaled, and not merely counted on.
-fn is_new_unit(before: Range, now: &Tally, (min, max): (f64, f64), is_widespread: bool) -> bool {
-    let (low, high) = (min / before.min, max / before.max);
+fn is_new_unit(before: Range, now: Numbers, is_widespread: bool) -> bool {
+    let (low, high) = (now.min / before.min, now.max / before.max);
     let (has_risen, is_ample) = (low > 1.0, before.records >= FEW);
-    if is_time(before.min, before.max) && is_time(min, max) {
+    if is_time(before.min, before.max) && is_time(now.min, now.max) {
         return true;
     }
     if !before.whole {
-        return is_ample || (has_risen && !now.has_fractions && high >= 64.0);
+        return is_ample || (has_risen && now.are_whole && high >= 64.0);
     }
     if !has_risen {
         // A counter starts again on a fresh server, but never takes fractions.
-        return now.has_fractions && (is_ample || high <= 1.0 / 64.0);
+        return !now.are_whole && (is_ample || high <= 1.0 / 64.0);
     }
     // Counting on adds the same to every value, which narrows the ratio between the ends.
     let keeps_its_spread = before.max / before.min >= 8.0 && low / high <= 4.0 && high >= 32.0;
-    (!now.has_unround && high >= 32.0) || (is_widespread && keeps_its_spread)
+    (now.are_round && high >= 32.0) || (is_widespread && keeps_its_spread)
 }
 
 /// Whether the numbers are moments between 1987 and 2106, in seconds or a fraction of them.

@@ -12,9 +12,9 @@ const CATEGORIES: &str = "action category channel code color colour currency eve
 /// Fields that hold people, places, prose or references. Few values there are still only data.
 const DATA: &str = "account actor address assignee author by city comment company country creator \
     customer description detail email firstname host hostname id instance key label lastname login \
-    manager message name nickname node note org organization owner phone pod recipient region \
+    manager message name nickname node note org organization owner phone pod recipient \
     reporter reviewer sender server slug street summary surname tag tags team tenant text title user \
-    username version zone";
+    username version";
 
 /// Whole numbers that grow with use.
 const COUNTERS: &str = "clicks count counter cursor downloads followers generation hits id ids index \

@@ -41,6 +41,19 @@ fn enums_gain_and_lose_values() {
 }
 
 #[test]
+fn a_constant_is_an_enum_only_if_it_names_a_category() {
+    let check = |name| between(cycle(name, &["west"]), cycle(name, &["east"]));
+    assert_eq!(check("cluster"), NONE);
+    assert_eq!(
+        check("mode"),
+        [
+            "warning enum_added [].mode",
+            "breaking enum_removed [].mode"
+        ]
+    );
+}
+
+#[test]
 fn one_record_is_judged_by_the_enum_of_its_pool() {
     let run = |status| {
         [
@@ -166,6 +179,18 @@ fn numbers_in_another_unit_are_found_and_growth_is_not() {
             "case {position}"
         );
     }
+}
+
+#[test]
+fn a_counter_that_is_round_by_chance_is_no_new_unit() {
+    let run = |from: usize| {
+        [
+            list(40, |n| json!({ "processed": from + n })),
+            vec![get("/pets/0", record(0, json!({ "processed": from })))],
+        ]
+        .concat()
+    };
+    assert_eq!(findings(&run(1), &run(50_000)), NONE);
 }
 
 #[test]
