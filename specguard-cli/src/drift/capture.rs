@@ -159,11 +159,8 @@ impl Capture {
         }
         let mut proxies = Vec::new();
         for (variable, base) in base_urls(options).into_iter().filter(|_| uses_proxy) {
-            let client = specguard_runtime::http::client_builder_for(&base).build();
-            let client = client
-                .map_err(|error| DriftError::Proxy(specguard_runtime::http::root_cause(&error)))?;
-            let proxy = Proxy::start(&base, client, recordings)
-                .map_err(|error| DriftError::Proxy(error.to_string()))?;
+            let proxy =
+                Proxy::start(&base, &options.variables(), recordings).map_err(DriftError::Proxy)?;
             command.env(variable, &proxy.url);
             proxies.push(proxy);
         }

@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use specguard_runtime::redact::{is_secret_name, variable_name};
+use specguard_runtime::tls::{CA_BUNDLE_VARIABLE, CLIENT_CERT_VARIABLE, CLIENT_KEY_VARIABLE};
 
 use super::{DriftError, Job};
 use crate::report::Gate;
@@ -206,7 +207,7 @@ impl Fleet {
         let variables = common.run.variables();
         let members = self.services.iter().map(|(name, service)| {
             let own = service.variables(name, &variables);
-            let own =
+            let mut own =
                 own.map_err(|problem| self.refusal(format!("service `{name}`: {problem}")))?;
             let description = service
                 .spec
@@ -226,6 +227,22 @@ impl Fleet {
                 ..common.clone()
             };
             job.ignore.extend(service.ignore.iter().cloned());
+            for variable in [
+                CA_BUNDLE_VARIABLE,
+                CLIENT_CERT_VARIABLE,
+                CLIENT_KEY_VARIABLE,
+            ] {
+                if service
+                    .env
+                    .get(variable)
+                    .is_some_and(|path| !path.starts_with('$'))
+                {
+                    own.insert(
+                        variable.to_owned(),
+                        self.resolve(&own[variable]).display().to_string(),
+                    );
+                }
+            }
             job.run.env.extend(own);
             Ok(Member {
                 job,

@@ -1,5 +1,6 @@
 //! A loopback proxy that records for tests that cannot use the middleware.
 
+use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,8 +13,9 @@ use http::header::{self, HeaderMap, HeaderValue};
 use reqwest_middleware::ClientWithMiddleware;
 use specguard_runtime::Recorder;
 use specguard_runtime::exchange::{Exchange, HttpRequest, HttpResponse};
-use specguard_runtime::http::root_cause;
+use specguard_runtime::http::{client_builder_for, root_cause};
 use specguard_runtime::recording::Writer;
+use specguard_runtime::tls;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use url::{Position, Url};
@@ -33,7 +35,7 @@ const HOP_BY_HOP: [&str; 8] = [
     "upgrade",
 ];
 
-/// A running proxy to one origin. It adds no credentials, and stops when dropped.
+/// A running proxy to one origin. It adds no token or password, and stops when dropped.
 #[derive(Debug)]
 pub struct Proxy {
     /// What stands in for the base URL.
@@ -51,8 +53,25 @@ struct Relay {
 }
 
 impl Proxy {
-    /// Forwards to the origin of `base` through `client`, and records into `folder`.
-    pub fn start(base: &Url, client: reqwest::Client, folder: &Path) -> std::io::Result<Self> {
+    /// Forwards to the origin of `base` with the certificates that `variables` name, and records
+    /// into `folder`. The error is a message for the user.
+    pub fn start(
+        base: &Url,
+        variables: &BTreeMap<String, String>,
+        folder: &Path,
+    ) -> Result<Self, String> {
+        let variable = |name: &str| {
+            variables
+                .get(name)
+                .filter(|value| !value.is_empty())
+                .cloned()
+        };
+        let client = tls::configure(client_builder_for(base), &variable)?.build();
+        let client = client.map_err(|error| root_cause(&error))?;
+        Self::serve(base, client, folder).map_err(|error| error.to_string())
+    }
+
+    fn serve(base: &Url, client: reqwest::Client, folder: &Path) -> std::io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(2)
             .enable_all()
