@@ -10,7 +10,10 @@ mod explain;
 mod guard;
 mod run;
 mod subject;
+mod generate;
+mod schema;
 pub mod target;
+mod update;
 mod validate;
 
 use std::process::ExitCode;
@@ -42,6 +45,8 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Demo(demo::Args),
+    Generate(Box<generate::Args>),
+    Update(Box<update::Args>),
     Run(Box<run::Args>),
     Baseline(Box<baseline::Args>),
     Guard(Box<guard::Args>),
@@ -50,6 +55,7 @@ enum Command {
     Compare(Box<compare::Args>),
     Diff(Box<diff::Args>),
     Explain(explain::Args),
+    Schema(schema::Args),
     Completions(completions::Args),
 }
 
@@ -57,6 +63,9 @@ impl Command {
     fn execute(self) -> anyhow::Result<Verdict> {
         match self {
             Self::Demo(args) => args.execute(),
+            Self::Generate(args) => args.execute(),
+            Self::Update(args) => args.execute(),
+            Self::Schema(args) => args.execute(),
             Self::Run(args) => args.execute(),
             Self::Baseline(args) => args.execute(),
             Self::Guard(args) => args.execute(),

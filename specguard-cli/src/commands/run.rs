@@ -23,6 +23,12 @@ pub struct Args {
     /// The same as SUITE
     #[arg(long, value_name = "DIR", conflicts_with = "folder")]
     suite: Option<PathBuf>,
+    /// Run only the tests that the last update may have affected
+    #[arg(long)]
+    only_changed: bool,
+    /// Like --only-changed, for update N and all later ones
+    #[arg(long, value_name = "N")]
+    since: Option<usize>,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junitxml: Option<PathBuf>,
@@ -42,7 +48,12 @@ pub struct Args {
 impl Args {
     pub fn execute(self) -> anyhow::Result<Verdict> {
         let suite = SuiteDir::find(self.folder.or(self.suite).as_deref())?;
-        let options = RunOptions {
+        let is_narrowed = self.only_changed || self.since.is_some();
+        let exact_tests = is_narrowed.then(|| suite.changed_tests(self.since)).transpose()?;
+        if exact_tests.as_ref().is_some_and(Vec::is_empty) {
+            bail!("there is nothing to run: no update in that range affects a test. Reach further back with --since N, or run the whole suite");
+        }
+        let options = RunOptions { exact_tests,
             libtest_args: self.libtest_args,
             ..self.target.run_options()?
         };

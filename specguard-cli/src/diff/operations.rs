@@ -38,7 +38,7 @@ pub fn compare(old: &Snapshot, new: &Snapshot) -> Vec<Finding> {
 }
 
 /// `GET /pets/{}` for `GET /pets/{id}`. The `{service}` before the path stays.
-fn without_names(key: &str) -> String {
+pub fn without_names(key: &str) -> String {
     let (start, path) = key.split_at(key.find('/').unwrap_or_default());
     start.to_owned()
         + &holes(path).fold(path.to_owned(), |path, name| {

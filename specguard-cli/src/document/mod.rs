@@ -53,6 +53,12 @@ pub fn parse_any(file: &str, text: &str) -> Result<Document, DocumentError> {
     }
 }
 
+/// `value` as YAML, with each text on one line.
+pub fn to_yaml(value: &impl serde::Serialize) -> String {
+    let options = serde_saphyr::ser_options! { prefer_block_scalars: false, compact_list_indent: false };
+    serde_saphyr::to_string_with_options(value, options).expect("all keys are strings")
+}
+
 /// `key` as one segment of a JSON Pointer.
 pub fn pointer_segment(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::manifest::CargoTarget;
+use super::cargo::CargoTarget;
 use super::settings::{SETTINGS_FILE, Settings};
-use super::source::{self, CONTRACT, Document, Documents};
+use super::source::{self, CONTRACT, Documents};
 use super::{SuiteError, paths, transaction};
 use crate::files;
 use crate::spec::{self, Api, LoadOptions};
@@ -14,6 +14,8 @@ use crate::spec::{self, Api, LoadOptions};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SuiteDir {
     root: PathBuf,
+    /// For [scratch](super::Scratch) tests: their target, and the suite whose `support.rs` they use.
+    scratch: Option<(CargoTarget, PathBuf)>,
 }
 
 impl SuiteDir {
@@ -48,9 +50,10 @@ impl SuiteDir {
     }
 
     pub(super) fn at(folder: &Path) -> Self {
-        Self {
-            root: folder.to_owned(),
-        }
+        Self { root: folder.to_owned(), scratch: None } }
+
+    pub(super) fn scratch(origin: &Self, target: CargoTarget) -> Self {
+        Self { root: target.main.with_file_name(""), scratch: Some((target, origin.root.clone())) }
     }
 
     /// The folder, as it was given.
@@ -85,6 +88,10 @@ impl SuiteDir {
 
     /// Reads the descriptions that `settings` name.
     pub fn api(&self, settings: &Settings, options: &LoadOptions) -> Result<Api, SuiteError> {
+        Self::load(&self.descriptions(settings)?, settings, options)
+    }
+
+    pub(super) fn load(descriptions: &[String], settings: &Settings, options: &LoadOptions) -> Result<Api, SuiteError> {
         let mut options = options.clone();
         for origin in &settings.allow_origins {
             let problem = |_| {
@@ -96,12 +103,12 @@ impl SuiteDir {
                 .allowed_origins
                 .push(origin.parse().map_err(problem)?);
         }
-        Ok(spec::load(&self.descriptions(settings)?, &options)?)
+        Ok(spec::load(descriptions, &options)?)
     }
 
     /// How cargo knows the suite.
     pub fn cargo_target(&self) -> Result<CargoTarget, SuiteError> {
-        CargoTarget::of(&self.root)
+        match &self.scratch { Some((target, _)) => Ok(target.clone()), None => CargoTarget::of(&self.root) }
     }
 
     /// The names of the tests in each operation's modules, read from the source.
@@ -131,7 +138,8 @@ impl SuiteDir {
 
     /// Whether `support.rs` does anything, such as giving the tests their base URL.
     pub fn configures_itself(&self) -> bool {
-        let text = files::read_text(&self.path("support.rs")).unwrap_or_default();
+        let folder = self.scratch.as_ref().map_or(&self.root, |(_, origin)| origin);
+let text = files::read_text(&folder.join("support.rs")).unwrap_or_default();
         let code = text
             .lines()
             .filter(|line| !line.trim_start().starts_with("//"));
@@ -146,10 +154,6 @@ impl SuiteDir {
         &self,
         others: impl IntoIterator<Item = String>,
     ) -> Result<Documents, SuiteError> {
-        source::read(
-            self,
-            others.into_iter().chain(["main.rs".to_owned()]),
-            Document::parse,
-        )
+        source::read(self, others.into_iter().chain(["main.rs".to_owned()]))
     }
 }

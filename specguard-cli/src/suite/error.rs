@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::log::{Change, LogError};
 use crate::document::DocumentError;
 use crate::files::FileError;
 use crate::spec::SpecError;
@@ -18,6 +19,9 @@ pub enum SuiteError {
     /// The description could not be read.
     #[error(transparent)]
     Spec(#[from] SpecError),
+    /// The log is damaged.
+    #[error(transparent)]
+    Log(#[from] LogError),
     /// The folder has no `suite.yaml`.
     #[error("{folder} holds no suite; name the folder that has suite.yaml, or make one with `specguard generate SPEC --out {folder}`", folder = folder.display())]
     NotASuite {
@@ -66,6 +70,9 @@ pub enum SuiteError {
     /// A new suite would replace somebody's file.
     #[error("{} exists, and its folder holds no suite; give --out a folder of its own", .0.display())]
     Occupied(PathBuf),
+    /// Somebody saved a file while the update was being worked out.
+    #[error("{} changed while the suite was being updated; run the command again", .0.display())]
+    Overtaken(PathBuf),
     /// Generated code differs from what the log records.
     #[error("the suite has edits that its log does not record:\n{}\nTo keep them and go on, run `specguard update --adopt-edits`", list(.0))]
     UnrecordedEdits(Vec<String>),
@@ -75,6 +82,10 @@ pub enum SuiteError {
 }
 
 impl SuiteError {
+    pub(super) fn unrecorded(edits: &[Change]) -> Self {
+        Self::UnrecordedEdits(edits.iter().map(|edit| format!("{} {}", edit.action, edit.item)).collect())
+    }
+
     /// Refuses a YAML file of a later format, before its other keys can confuse the reader.
     pub(super) fn check_version(file: &'static str, text: &str, known: u32) -> Result<(), Self> {
         let stated = text.lines().find_map(|line| {

@@ -1,18 +1,29 @@
 //! A suite on disk: its settings, its log, and updating it.
 
+mod cargo;
+mod catalog;
+mod changed;
 mod dir;
 mod error;
-#[allow(dead_code)]
-mod manifest;
-#[allow(dead_code)]
+mod log;
+mod merge;
+mod modules;
+mod outcome;
 mod paths;
-pub mod requirements;
+mod revision;
+mod scaffold;
+mod scratch;
 pub mod settings;
-#[allow(dead_code, unused_imports)]
 mod source;
-#[allow(dead_code)]
 mod transaction;
+mod update;
+mod yaml_edit;
 
+pub use cargo::{CargoTarget, Runtime};
 pub use dir::SuiteDir;
 pub use error::SuiteError;
-pub use manifest::CargoTarget;
+pub use log::{Action, Author, Change, LogError};
+pub use outcome::Outcome;
+pub use scratch::Scratch;
+pub use transaction::FileChange;
+pub use update::{Options, Update};

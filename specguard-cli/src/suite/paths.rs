@@ -2,7 +2,13 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use specguard_runtime::redact::is_secret_name;
+use url::Url;
+
 use crate::spec::Source;
+
+/// A longer value in the query of a URL may be a token, whatever it is called.
+const LONGEST_PUBLIC_VALUE: usize = 15;
 
 /// `path` from the root, with the links and `..` of its existing part resolved.
 pub fn absolute(path: &Path) -> PathBuf {
@@ -21,10 +27,13 @@ pub fn absolute(path: &Path) -> PathBuf {
     resolved
 }
 
-/// The way from the folder `base` to `path`.
+/// The way from the folder `base` to `path`. Paths that share only the root do not move
+/// together, so that way starts from the root.
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
-    let path = absolute(path);
-    pathdiff::diff_paths(&path, absolute(base)).unwrap_or(path)
+    let (path, base) = (absolute(path), absolute(base));
+    let mut shared = path.components().zip(base.components()).take_while(|(one, other)| one == other);
+    let are_related = shared.any(|(part, _)| matches!(part, Component::Normal(_)));
+    pathdiff::diff_paths(&path, base).filter(|_| are_related).unwrap_or(path)
 }
 
 /// [`relative`], as text that holds on every system.
@@ -35,8 +44,19 @@ pub fn portable(path: &Path, base: &Path) -> String {
 }
 
 /// A description that was named from the current folder, as the suite in `root` stores it.
+/// A URL loses its credentials, and whatever in its query could be one.
 pub fn store_source(root: &Path, given: &str) -> String {
-    with_path(given, |path| portable(path, root))
+    let source = Source::parse(given);
+    let Some(url) = Url::parse(source.place).ok().filter(|_| source.is_url()) else {
+        return with_path(given, |path| portable(path, root));
+    };
+    let is_public = |pair: &&str| {
+        let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+        !is_secret_name(name) && !["key", "sig", "code"].contains(&name) && value.len() <= LONGEST_PUBLIC_VALUE
+    };
+    let query: Vec<_> = url.query().unwrap_or_default().split('&').filter(is_public).collect();
+    let stored = format!("{}?{}", source.shown(), query.join("&"));
+    given.replace(source.place, stored.trim_end_matches('?'))
 }
 
 /// A stored description, as it is named from the current folder.
@@ -56,6 +76,12 @@ fn with_path(text: &str, convert: impl Fn(&Path) -> String) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_url_is_stored_without_its_secrets() {
+        let stored = store_source(Path::new("."), "a=https://me:pw@example.com/a?api_key=k&v=2&x=0123456789abcdef");
+        assert_eq!(stored, "a=https://example.com/a?v=2");
+    }
 
     #[test]
     fn a_stored_description_is_found_again() {

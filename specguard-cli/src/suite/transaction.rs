@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::paths;
 use super::source::short_hash;
+use super::{SuiteError, paths};
+use crate::interrupt;
 use crate::files::{self, FileError};
 
 const LOCK: &str = ".specguard-lock";
@@ -30,6 +31,11 @@ pub struct FileChange {
 }
 
 impl FileChange {
+    /// A file that is not there yet.
+    pub(super) fn new(path: PathBuf, text: String) -> Self {
+        Self { path, before: None, after: Some(text) }
+    }
+
     /// The change that makes `path` hold `after`, if it does not yet.
     pub(super) fn to(path: PathBuf, after: Option<String>) -> Result<Option<Self>, FileError> {
         let before = files::if_present(files::read_verbatim(&path))?;
@@ -70,12 +76,18 @@ impl Lock {
     }
 
     /// Makes all of `changes`, or none.
-    pub fn commit(&self, changes: &[FileChange]) -> Result<(), FileError> {
+    pub fn commit(&self, changes: &[FileChange]) -> Result<(), SuiteError> {
+        for change in changes {
+            if files::if_present(files::read_verbatim(&change.path))? != change.before {
+                return Err(SuiteError::Overtaken(change.path.clone()));
+            }
+        }
         if changes.is_empty() {
             return Ok(());
         }
+        let _deferral = interrupt::defer();
         let staged = self.stage(changes);
-        staged.and(self.complete())
+        Ok(staged.and(self.complete())?)
     }
 
     fn stage(&self, changes: &[FileChange]) -> Result<(), FileError> {

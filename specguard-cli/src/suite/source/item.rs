@@ -9,6 +9,9 @@ use super::{Block, hash};
 /// How the reason of an `#[ignore]` starts that `update` added and may take away again.
 pub const TOOL_IGNORE: &str = "specguard: API ";
 
+/// The name of the comments and inner attributes that a file or module starts with.
+pub(super) const HEADER: &str = "(header)";
+
 #[derive(Clone, Debug)]
 pub struct Item {
     /// The white space before it.
@@ -68,6 +71,33 @@ impl Item {
 
     pub fn is_test(&self) -> bool {
         matches!(self.kind, Kind::Test { .. })
+    }
+
+    /// Whether it is a test, a setup or a helper.
+    pub fn is_code(&self) -> bool {
+        self.is_test() || self.kind == Kind::Helper
+    }
+
+    pub fn is_header(&self) -> bool {
+        self.name == HEADER
+    }
+
+    /// Whether `next` follows it without a blank line. Editions of rustfmt sort numbers in
+    /// different ways, so two declarations whose order hangs on a digit are kept apart.
+    pub(super) fn is_listed_with(&self, next: &Self) -> bool {
+        let common = self.name.bytes().zip(next.name.bytes()).take_while(|(one, other)| one == other).count();
+        let has_digit = |name: &str| name.as_bytes().get(common).is_some_and(u8::is_ascii_digit);
+        self.kind == next.kind
+            && match self.kind {
+                Kind::Declaration => !has_digit(&self.name) && !has_digit(&next.name),
+                Kind::Import | Kind::Entry => true,
+                _ => false,
+            }
+    }
+
+    /// The operations that its code names.
+    pub fn calls(&self) -> Vec<String> {
+        lex(&self.text).iter().filter_map(operation_key).collect()
     }
 
     /// What libtest calls this test, given the module that holds it.
@@ -130,16 +160,14 @@ impl Item {
             self.text.replace_range(old.start..old.end(), name);
         }
         self.name = name.to_owned();
-        self.hash = Self::hash_of(&lex(&self.text), &self.kind);
+        self.rehash_module();
     }
 
-    pub(super) fn hash_of(tokens: &[Token], kind: &Kind) -> String {
-        match kind {
-            Kind::Module {
-                operation: Some(key),
-            } => format!("{} {key}", hash::of_tokens(tokens)),
-            _ => hash::of_tokens(tokens),
-        }
+    /// A module's hash also covers a comment after its closing brace.
+    pub(super) fn rehash_module(&mut self) {
+        let shell = [&self.text, self.body.as_ref().map_or("", |body| &body.end)].concat();
+        let hash = hash::of_tokens(&lex(&shell));
+        self.hash = self.operation().map(|key| format!("{hash} {key}")).unwrap_or(hash);
     }
 
     /// The names in an import, with `*` for a glob.

@@ -25,10 +25,10 @@ pub const CONTRACT: &str = "contract.jsonl";
 pub type Documents = BTreeMap<String, Document>;
 
 /// One file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Document {
     has_byte_order_mark: bool,
-    has_crlf: bool,
+    line_end: &'static str,
     pub block: Block,
 }
 
@@ -38,6 +38,12 @@ pub struct Block {
     pub items: Vec<Item>,
     /// What follows the last item: white space, and a module's closing brace.
     pub end: String,
+}
+
+impl Default for Document {
+    fn default() -> Self {
+        Self { has_byte_order_mark: false, line_end: "\n", block: Block { items: Vec::new(), end: "\n".to_owned() } }
+    }
 }
 
 impl Document {
@@ -55,9 +61,7 @@ impl Document {
         })?;
         Ok(Self {
             has_byte_order_mark: body.len() < text.len(),
-            has_crlf: body
-                .split_once('\n')
-                .is_some_and(|(line, _)| line.ends_with('\r')),
+            line_end: files::line_end_of(body),
             block,
         })
     }
@@ -74,11 +78,47 @@ impl Document {
 
     /// The line end that new text in this file should have.
     pub fn line_end(&self) -> &'static str {
-        if self.has_crlf { "\r\n" } else { "\n" }
+        self.line_end
+    }
+
+    /// Adds an item at the end of the file, and an import at its start.
+    pub fn append(&mut self, item: Item) {
+        let items = &mut self.block.items;
+        let index = match item.kind {
+            Kind::Import => items.iter().take_while(|item| item.is_header() || item.kind == Kind::Import).count(),
+            _ => items.len() - usize::from(items.last().is_some_and(|last| last.kind == Kind::Remark && !last.is_header())),
+        };
+        items.insert(index, item);
+        self.block.space(index, self.line_end);
+        self.block.space(index + 1, self.line_end);
     }
 }
 
 impl Block {
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.items.iter().position(|item| item.name == name)
+    }
+
+    /// Inserts each item before the one that now has its index.
+    pub fn insert_all(&mut self, mut arrivals: Vec<(usize, Item)>) {
+        if !arrivals.is_empty() {
+            arrivals.extend(self.items.drain(..).enumerate());
+            arrivals.sort_by_key(|(index, _)| *index);
+            self.items.extend(arrivals.into_iter().map(|(_, item)| item));
+        }
+    }
+
+    /// Sets the white space before the item at `index`, after its neighbour has changed.
+    pub fn space(&mut self, index: usize, line_end: &str) {
+        let Some(item) = self.items.get(index) else { return };
+        let line_ends = match index.checked_sub(1).map(|before| &self.items[before]) {
+            None => usize::from(!item.indent().is_empty()),
+            Some(before) if before.is_listed_with(item) => 1,
+            Some(_) => 2,
+        };
+        self.items[index].lead = line_end.repeat(line_ends) + item.indent();
+    }
+
     fn print(&self, out: &mut String) {
         for item in &self.items {
             out.push_str(&item.lead);
@@ -144,17 +184,13 @@ pub fn file_of(scope: &str) -> String {
 }
 
 /// Reads the files that exist among `paths`, and the modules that they declare.
-pub fn read(
-    suite: &SuiteDir,
-    paths: impl IntoIterator<Item = String>,
-    parse: impl Fn(&str, &str) -> Result<Document, SuiteError> + Sync,
-) -> Result<Documents, SuiteError> {
+pub fn read(suite: &SuiteDir, paths: impl IntoIterator<Item = String>) -> Result<Documents, SuiteError> {
     let mut documents = Documents::new();
     let mut wanted: std::collections::BTreeSet<String> = paths.into_iter().collect();
     while !wanted.is_empty() {
         let read_one = |path: String| {
             let text = files::if_present(files::read_verbatim(&suite.path(&path)))?;
-            text.map(|text| Ok((path.clone(), parse(&path, &text)?)))
+            text.map(|text| Ok((path.clone(), Document::parse(&path, &text)?)))
                 .transpose()
         };
         let found: Vec<_> = wanted

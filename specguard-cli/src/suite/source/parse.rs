@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use rustc_lexer::LiteralKind;
 
 use super::tokens::{Preamble, Token, TokenKind, lex, skip_group};
-use super::{Block, Item, Kind, short_hash};
+use super::item::HEADER;
+use super::{Block, Item, Kind, hash, short_hash};
 
 const CATEGORIES: [&str; 8] = [
     "happy",
@@ -131,7 +132,7 @@ impl Splitter<'_> {
         let mut items = Vec::new();
         let header = self.header_length(tokens, depth);
         if header > 0 {
-            items.push(self.item(&tokens[..header], "(header)".to_owned(), Kind::Remark));
+            items.push(self.item(&tokens[..header], HEADER.to_owned(), Kind::Remark));
             tokens = &tokens[header..];
         }
         while !tokens.is_empty() {
@@ -203,6 +204,7 @@ impl Splitter<'_> {
                 );
                 let inside = &tokens[last_group + 1..code_end - 1];
                 module.body = Some(self.block(inside, tokens[length - 1].end(), depth + 1));
+                module.rehash_module();
                 return (module, length);
             }
             "use" => {
@@ -239,7 +241,7 @@ impl Splitter<'_> {
         Item {
             lead: self.take(tokens[0].start),
             text: self.take(tokens[tokens.len() - 1].end()),
-            hash: Item::hash_of(tokens, &kind),
+            hash: hash::of_tokens(tokens),
             name,
             kind,
             body: None,
