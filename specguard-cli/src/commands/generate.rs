@@ -114,15 +114,24 @@ enum Scheme {
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<Verdict> {
-        let options = Options { template_dir: self.template_dir, ..self.common.options()? };
+        let options = Options {
+            template_dir: self.template_dir,
+            ..self.common.options()?
+        };
         let mut update = Update::begin(&self.out, options)?;
         match self.mode {
-            Some(Mode::Init) if !update.is_new() => bail!("{} holds a suite already; leave out --mode init to update it", self.out.display()),
+            Some(Mode::Init) if !update.is_new() => bail!(
+                "{} holds a suite already; leave out --mode init to update it",
+                self.out.display()
+            ),
             Some(Mode::Update) => _ = SuiteDir::open(&self.out)?,
             _ => {}
         }
         update.describe_by(&[self.descriptions, self.schema].concat());
-        ensure!(!update.settings.descriptions.is_empty(), "name the API's description, as in `specguard generate openapi.yaml --out tests/api`");
+        ensure!(
+            !update.settings.descriptions.is_empty(),
+            "name the API's description, as in `specguard generate openapi.yaml --out tests/api`"
+        );
         let settings = &mut update.settings;
         self.filters.apply(settings);
         settings.auth = self.auth.choice()?.or(settings.auth.take());
@@ -134,9 +143,22 @@ impl Args {
 
 impl Filters {
     fn apply(self, settings: &mut Settings) {
-        let include = Filter { tags: self.tag, paths: self.path, methods: self.method, operations: self.operation };
-        let exclude = Filter { tags: self.exclude_tag, paths: self.exclude_path, methods: self.exclude_method, operations: self.exclude_operation };
-        for (given, stored) in [(include, &mut settings.include), (exclude, &mut settings.exclude)] {
+        let include = Filter {
+            tags: self.tag,
+            paths: self.path,
+            methods: self.method,
+            operations: self.operation,
+        };
+        let exclude = Filter {
+            tags: self.exclude_tag,
+            paths: self.exclude_path,
+            methods: self.exclude_method,
+            operations: self.exclude_operation,
+        };
+        for (given, stored) in [
+            (include, &mut settings.include),
+            (exclude, &mut settings.exclude),
+        ] {
             if given != Filter::default() {
                 *stored = given;
             }
@@ -149,20 +171,35 @@ impl AuthFlags {
     pub fn choice(self) -> anyhow::Result<Option<Auth>> {
         let header = self.auth_header.map(|header| Auth::ApiKey { header });
         let query = self.auth_query.map(|name| Auth::ApiKeyQuery { name });
-        let key = header.or(query).or(self.auth_cookie.map(|name| Auth::ApiKeyCookie { name }));
-        let has_password = |url: &str| url::Url::parse(url).is_ok_and(|url| url.password().is_some());
-        ensure!(!self.auth_token_url.as_deref().is_some_and(has_password), "--auth-token-url is stored in the suite; give the secret as SPECGUARD_CLIENT_SECRET");
-        let oauth2 = self.auth_token_url.map(|token_url| Auth::Oauth2 { token_url, scope: self.auth_scope });
+        let key = header
+            .or(query)
+            .or(self.auth_cookie.map(|name| Auth::ApiKeyCookie { name }));
+        let has_password =
+            |url: &str| url::Url::parse(url).is_ok_and(|url| url.password().is_some());
+        ensure!(
+            !self.auth_token_url.as_deref().is_some_and(has_password),
+            "--auth-token-url is stored in the suite; give the secret as SPECGUARD_CLIENT_SECRET"
+        );
+        let oauth2 = self.auth_token_url.map(|token_url| Auth::Oauth2 {
+            token_url,
+            scope: self.auth_scope,
+        });
         Ok(match (self.auth, key, oauth2) {
             (None | Some(Scheme::ApiKey), key @ Some(_), None) => key,
-            (Some(Scheme::ApiKey), None, None) => Some(Auth::ApiKey { header: "X-API-Key".to_owned() }),
-            (Some(Scheme::Oauth2), None, oauth2) => Some(oauth2.context("--auth oauth2 needs --auth-token-url")?),
+            (Some(Scheme::ApiKey), None, None) => Some(Auth::ApiKey {
+                header: "X-API-Key".to_owned(),
+            }),
+            (Some(Scheme::Oauth2), None, oauth2) => {
+                Some(oauth2.context("--auth oauth2 needs --auth-token-url")?)
+            }
             (None, None, oauth2) => oauth2,
             (Some(Scheme::Bearer), None, None) => Some(Auth::Bearer),
             (Some(Scheme::Basic), None, None) => Some(Auth::Basic),
             (Some(Scheme::Mtls), None, None) => Some(Auth::Mtls),
             (Some(Scheme::None), None, None) => Some(Auth::None),
-            _ => bail!("--auth-header, --auth-query and --auth-cookie go with --auth api_key, and --auth-token-url with --auth oauth2"),
+            _ => bail!(
+                "--auth-header, --auth-query and --auth-cookie go with --auth api_key, and --auth-token-url with --auth oauth2"
+            ),
         })
     }
 }

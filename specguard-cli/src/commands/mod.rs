@@ -7,12 +7,13 @@ mod completions;
 mod demo;
 mod diff;
 mod explain;
+mod generate;
 mod guard;
 mod run;
-mod subject;
-mod generate;
 mod schema;
+mod subject;
 pub mod target;
+mod tour;
 mod update;
 mod validate;
 
@@ -34,6 +35,9 @@ pub enum Verdict {
 /// Turns an API description into `cargo test` suites, and fails the build when the API drifts.
 #[derive(Debug, Parser)]
 #[command(name = "specguard", version)]
+#[command(
+    after_help = "Example:\n  specguard tour\n  specguard generate openapi.yaml --out tests/api"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -44,6 +48,7 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Tour(tour::Args),
     Demo(demo::Args),
     Generate(Box<generate::Args>),
     Update(Box<update::Args>),
@@ -62,6 +67,7 @@ enum Command {
 impl Command {
     fn execute(self) -> anyhow::Result<Verdict> {
         match self {
+            Self::Tour(args) => args.execute(),
             Self::Demo(args) => args.execute(),
             Self::Generate(args) => args.execute(),
             Self::Update(args) => args.execute(),

@@ -49,11 +49,16 @@ impl Args {
     pub fn execute(self) -> anyhow::Result<Verdict> {
         let suite = SuiteDir::find(self.folder.or(self.suite).as_deref())?;
         let is_narrowed = self.only_changed || self.since.is_some();
-        let exact_tests = is_narrowed.then(|| suite.changed_tests(self.since)).transpose()?;
+        let exact_tests = is_narrowed
+            .then(|| suite.changed_tests(self.since))
+            .transpose()?;
         if exact_tests.as_ref().is_some_and(Vec::is_empty) {
-            bail!("there is nothing to run: no update in that range affects a test. Reach further back with --since N, or run the whole suite");
+            bail!(
+                "there is nothing to run: no update in that range affects a test. Reach further back with --since N, or run the whole suite"
+            );
         }
-        let options = RunOptions { exact_tests,
+        let options = RunOptions {
+            exact_tests,
             libtest_args: self.libtest_args,
             ..self.target.run_options()?
         };

@@ -2,6 +2,7 @@
 
 use super::Verdict;
 use crate::console;
+use crate::drift::fleet::FleetFile;
 use crate::suite::settings::Settings;
 
 /// Print the JSON Schema of a settings file, for an editor
@@ -16,12 +17,16 @@ pub struct Args {
 enum File {
     /// suite.yaml
     Suite,
+    /// specguard.yaml
+    #[value(alias = "specguard")]
+    Fleet,
 }
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<Verdict> {
         let schema = match self.file {
             File::Suite => schemars::schema_for!(Settings),
+            File::Fleet => schemars::schema_for!(FleetFile),
         };
         console::print(serde_json::to_string_pretty(&schema)?);
         Ok(Verdict::Passed)

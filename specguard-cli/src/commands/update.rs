@@ -84,7 +84,12 @@ impl Common {
 
     /// Reads the descriptions, makes the update and reports it.
     pub fn finish(&self, mut update: Update) -> anyhow::Result<Verdict> {
-        for origin in self.load.allowed_origins.iter().map(|url| url.origin().ascii_serialization()) {
+        for origin in self
+            .load
+            .allowed_origins
+            .iter()
+            .map(|url| url.origin().ascii_serialization())
+        {
             if !update.settings.allow_origins.contains(&origin) {
                 update.settings.allow_origins.push(origin);
             }
@@ -94,7 +99,11 @@ impl Common {
         let outcome = update.finish(&api)?;
         drop(progress);
         self.report(&outcome)?;
-        Ok(if self.check && outcome.was_behind() { Verdict::Failed } else { Verdict::Passed })
+        Ok(if self.check && outcome.was_behind() {
+            Verdict::Failed
+        } else {
+            Verdict::Passed
+        })
     }
 
     fn report(&self, outcome: &Outcome) -> anyhow::Result<()> {
@@ -103,23 +112,40 @@ impl Common {
             return Ok(());
         }
         let warnings = &outcome.summary.warnings;
-        let shown = if self.verbose { warnings.len() } else { warnings.len().min(SHOWN_WARNINGS) };
+        let shown = if self.verbose {
+            warnings.len()
+        } else {
+            warnings.len().min(SHOWN_WARNINGS)
+        };
         warnings[..shown].iter().for_each(console::warn);
         if shown < warnings.len() {
-            console::warn(format_args!("and {} more, which --verbose and --json show", warnings.len() - shown));
+            console::warn(format_args!(
+                "and {} more, which --verbose and --json show",
+                warnings.len() - shown
+            ));
         }
         outcome.warnings.iter().for_each(console::warn);
         if self.dry_run {
             console::print(outcome.diff());
         }
-        console::print(if console::is_quiet() { outcome.totals() } else { outcome.text(self.verbose) });
+        console::print(if console::is_quiet() {
+            outcome.totals()
+        } else {
+            outcome.text(self.verbose)
+        });
         let folder = outcome.suite.root().to_string_lossy();
         let folder = shlex::try_quote(&folder)?;
         match () {
-            () if self.check && outcome.was_behind() => console::note(format_args!("The suite is behind. Next: {STRONG}specguard update --suite {folder}{STRONG:#}")),
+            () if self.check && outcome.was_behind() => console::note(format_args!(
+                "The suite is behind. Next: {STRONG}specguard update --suite {folder}{STRONG:#}"
+            )),
             () if self.dry_run => console::note("Nothing was written."),
-            () if outcome.is_new => console::note(format_args!("Next: {STRONG}specguard run {folder} --base-url URL{STRONG:#}")),
-            () if outcome.was_behind() => console::note(format_args!("Next: {STRONG}specguard run {folder} --only-changed{STRONG:#}")),
+            () if outcome.is_new => console::note(format_args!(
+                "Next: {STRONG}specguard run {folder} --base-url URL{STRONG:#}"
+            )),
+            () if outcome.was_behind() => console::note(format_args!(
+                "Next: {STRONG}specguard run {folder} --only-changed{STRONG:#}"
+            )),
             () => {}
         }
         Ok(())

@@ -55,7 +55,8 @@ pub fn parse_any(file: &str, text: &str) -> Result<Document, DocumentError> {
 
 /// `value` as YAML, with each text on one line.
 pub fn to_yaml(value: &impl serde::Serialize) -> String {
-    let options = serde_saphyr::ser_options! { prefer_block_scalars: false, compact_list_indent: false };
+    let options =
+        serde_saphyr::ser_options! { prefer_block_scalars: false, compact_list_indent: false };
     serde_saphyr::to_string_with_options(value, options).expect("all keys are strings")
 }
 

@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 use serde::Deserialize;
+use specguard_runtime::events::STOP_WITH_STDIN_VARIABLE;
 
 use super::child::{self, Stream};
 use super::{RunError, RunOptions};
@@ -66,6 +67,9 @@ impl TestBinary {
         command
             .current_dir(&self.package)
             .env("CARGO_MANIFEST_DIR", &self.package);
+        command
+            .stdin(Stdio::piped())
+            .env(STOP_WITH_STDIN_VARIABLE, "1");
         options.apply(&mut command);
         command
     }
@@ -73,7 +77,7 @@ impl TestBinary {
 
 fn compile(target: &CargoTarget, options: &RunOptions) -> Result<Artifact, RunError> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.current_dir(&target.package);
+    cargo.current_dir(&target.package).stdin(Stdio::null());
     cargo.args([
         "test",
         "--no-run",

@@ -9,6 +9,7 @@ use super::RunError;
 use crate::interrupt;
 
 const PATIENCE: Duration = Duration::from_millis(50);
+const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -24,7 +25,6 @@ pub fn stream(
 ) -> Result<ExitStatus, RunError> {
     let program = command.get_program().display().to_string();
     let spawned = command
-        .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn();
@@ -55,7 +55,7 @@ pub fn stream(
     wait(&mut child, deadline)
 }
 
-/// Waits for `child`, and kills it at `deadline` or on Ctrl-C.
+/// Waits for `child`, and stops it at `deadline` or on Ctrl-C.
 pub fn wait(child: &mut Child, deadline: Option<Instant>) -> Result<ExitStatus, RunError> {
     let _deferral = interrupt::defer();
     let mut pause = Duration::from_micros(200);
@@ -86,6 +86,18 @@ fn stop_if_due(child: &mut Child, deadline: Option<Instant>) -> Result<(), RunEr
     } else {
         return Ok(());
     };
+    // A suite deletes what it has created when its input ends, and other programs on a signal.
+    if child.stdin.take().is_none() {
+        #[cfg(unix)]
+        if matches!(child.try_wait(), Ok(None)) {
+            use rustix::process::{Pid, Signal, kill_process};
+            let _ = kill_process(Pid::from_child(child), Signal::TERM);
+        }
+    }
+    let asked = Instant::now();
+    while matches!(child.try_wait(), Ok(None)) && asked.elapsed() < TIME_TO_CLEAN_UP {
+        std::thread::sleep(PATIENCE);
+    }
     // Both fail only when the child is gone already.
     let _ = child.kill();
     let _ = child.wait();

@@ -27,7 +27,10 @@ impl CatalogChange {
     pub fn new(logged: &Catalog, signatures: &Catalog, uses: impl Fn(&str) -> bool) -> Self {
         let mut change = Self::default();
         let shapes: BTreeSet<_> = signatures.keys().map(|key| without_names(key)).collect();
-        for (key, old) in logged.iter().filter(|(key, _)| !signatures.contains_key(*key)) {
+        for (key, old) in logged
+            .iter()
+            .filter(|(key, _)| !signatures.contains_key(*key))
+        {
             if old != REMOVED {
                 change.patch.insert(key.clone(), REMOVED.to_owned());
             }
@@ -37,14 +40,19 @@ impl CatalogChange {
             }
         }
         let was_renamed: BTreeSet<_> = change.patch.keys().map(|key| without_names(key)).collect();
-        for (key, new) in signatures.iter().filter(|(key, new)| logged.get(*key) != Some(new)) {
+        for (key, new) in signatures
+            .iter()
+            .filter(|(key, new)| logged.get(*key) != Some(new))
+        {
             let what = match logged.get(key).map(String::as_str) {
                 None if !uses(key) => continue,
                 None if !was_renamed.contains(&without_names(key)) => "added",
                 Some(REMOVED) => "restored",
                 _ => "changed",
             };
-            change.changed.extend((what != "added").then(|| key.clone()));
+            change
+                .changed
+                .extend((what != "added").then(|| key.clone()));
             change.patch.insert(key.clone(), new.clone());
             change.reasons.insert(key.clone(), format!("{key} {what}"));
         }
@@ -54,8 +62,14 @@ impl CatalogChange {
     /// Gives the reasons their details.
     pub fn explain(&mut self, findings: &[Finding]) {
         let mut titles = BTreeMap::<_, Vec<_>>::new();
-        for finding in findings.iter().filter(|finding| self.changed.contains(&finding.endpoint)) {
-            titles.entry(&finding.endpoint).or_default().push(finding.title());
+        for finding in findings
+            .iter()
+            .filter(|finding| self.changed.contains(&finding.endpoint))
+        {
+            titles
+                .entry(&finding.endpoint)
+                .or_default()
+                .push(finding.title());
         }
         for (key, mut titles) in titles {
             titles.dedup();
@@ -63,7 +77,9 @@ impl CatalogChange {
                 let more = titles.drain(NAMED_FINDINGS..).count();
                 titles.push(format!("{more} more"));
             }
-            self.reasons.entry(key.clone()).and_modify(|reason| *reason += &format!(": {}", titles.join(", ")));
+            self.reasons
+                .entry(key.clone())
+                .and_modify(|reason| *reason += &format!(": {}", titles.join(", ")));
         }
     }
 
@@ -82,7 +98,11 @@ impl SuiteDir {
         self.findings(now, &change)
     }
 
-    pub(super) fn findings(&self, now: &Snapshot, change: &CatalogChange) -> Result<Vec<Finding>, SuiteError> {
+    pub(super) fn findings(
+        &self,
+        now: &Snapshot,
+        change: &CatalogChange,
+    ) -> Result<Vec<Finding>, SuiteError> {
         if change.patch.is_empty() {
             return Ok(Vec::new());
         }

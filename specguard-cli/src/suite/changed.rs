@@ -19,18 +19,26 @@ impl SuiteDir {
         }
         let since = since.unwrap_or(log.entries.len());
         if since > log.entries.len() {
-            return Err(SuiteError::Setting(format!("the log has no update {since}; its last is {}", log.entries.len())));
+            return Err(SuiteError::Setting(format!(
+                "the log has no update {since}; its last is {}",
+                log.entries.len()
+            )));
         }
         let entries = log.entries.iter().filter(|entry| entry.n >= since);
-        let impact: BTreeSet<_> = entries.flat_map(|entry| &entry.impact).map(String::as_str).collect();
+        let impact: BTreeSet<_> = entries
+            .flat_map(|entry| &entry.impact)
+            .map(String::as_str)
+            .collect();
         let mut tests = Vec::new();
         for (file, document) in &disk {
-            document.block.walk(&source::scope_of(file), &mut |scope, item| {
-                let name = item.test_name(scope);
-                if item.is_test() && (impact.contains(scope) || impact.contains(&*name)) {
-                    tests.push(name);
-                }
-            });
+            document
+                .block
+                .walk(&source::scope_of(file), &mut |scope, item| {
+                    let name = item.test_name(scope);
+                    if item.is_test() && (impact.contains(scope) || impact.contains(&*name)) {
+                        tests.push(name);
+                    }
+                });
         }
         Ok(tests)
     }

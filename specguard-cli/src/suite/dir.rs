@@ -50,10 +50,17 @@ impl SuiteDir {
     }
 
     pub(super) fn at(folder: &Path) -> Self {
-        Self { root: folder.to_owned(), scratch: None } }
+        Self {
+            root: folder.to_owned(),
+            scratch: None,
+        }
+    }
 
     pub(super) fn scratch(origin: &Self, target: CargoTarget) -> Self {
-        Self { root: target.main.with_file_name(""), scratch: Some((target, origin.root.clone())) }
+        Self {
+            root: target.main.with_file_name(""),
+            scratch: Some((target, origin.root.clone())),
+        }
     }
 
     /// The folder, as it was given.
@@ -91,7 +98,11 @@ impl SuiteDir {
         Self::load(&self.descriptions(settings)?, settings, options)
     }
 
-    pub(super) fn load(descriptions: &[String], settings: &Settings, options: &LoadOptions) -> Result<Api, SuiteError> {
+    pub(super) fn load(
+        descriptions: &[String],
+        settings: &Settings,
+        options: &LoadOptions,
+    ) -> Result<Api, SuiteError> {
         let mut options = options.clone();
         for origin in &settings.allow_origins {
             let problem = |_| {
@@ -108,7 +119,10 @@ impl SuiteDir {
 
     /// How cargo knows the suite.
     pub fn cargo_target(&self) -> Result<CargoTarget, SuiteError> {
-        match &self.scratch { Some((target, _)) => Ok(target.clone()), None => CargoTarget::of(&self.root) }
+        match &self.scratch {
+            Some((target, _)) => Ok(target.clone()),
+            None => CargoTarget::of(&self.root),
+        }
     }
 
     /// The names of the tests in each operation's modules, read from the source.
@@ -138,8 +152,11 @@ impl SuiteDir {
 
     /// Whether `support.rs` does anything, such as giving the tests their base URL.
     pub fn configures_itself(&self) -> bool {
-        let folder = self.scratch.as_ref().map_or(&self.root, |(_, origin)| origin);
-let text = files::read_text(&folder.join("support.rs")).unwrap_or_default();
+        let folder = self
+            .scratch
+            .as_ref()
+            .map_or(&self.root, |(_, origin)| origin);
+        let text = files::read_text(&folder.join("support.rs")).unwrap_or_default();
         let code = text
             .lines()
             .filter(|line| !line.trim_start().starts_with("//"));

@@ -83,7 +83,12 @@ pub enum SuiteError {
 
 impl SuiteError {
     pub(super) fn unrecorded(edits: &[Change]) -> Self {
-        Self::UnrecordedEdits(edits.iter().map(|edit| format!("{} {}", edit.action, edit.item)).collect())
+        Self::UnrecordedEdits(
+            edits
+                .iter()
+                .map(|edit| format!("{} {}", edit.action, edit.item))
+                .collect(),
+        )
     }
 
     /// Refuses a YAML file of a later format, before its other keys can confuse the reader.

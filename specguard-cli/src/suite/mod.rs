@@ -10,6 +10,7 @@ mod merge;
 mod modules;
 mod outcome;
 mod paths;
+pub mod requirements;
 mod revision;
 mod scaffold;
 mod scratch;

@@ -47,7 +47,17 @@ pub struct Outcome {
 
 impl Outcome {
     pub(super) fn new(suite: SuiteDir, summary: Summary, is_new: bool) -> Self {
-        Self { suite, is_new, summary, update: None, findings: Vec::new(), adopted: Vec::new(), changes: Vec::new(), files: Vec::new(), warnings: Vec::new() }
+        Self {
+            suite,
+            is_new,
+            summary,
+            update: None,
+            findings: Vec::new(),
+            adopted: Vec::new(),
+            changes: Vec::new(),
+            files: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Whether the suite was behind its description or its settings.
@@ -58,19 +68,65 @@ impl Outcome {
     /// For the terminal: the guesses of a new suite, or the changes to an old one.
     pub fn text(&self, verbose: bool) -> String {
         let mut text = String::new();
-        let mut list = |heading: &str, lines: Vec<String>| push_list(&mut text, heading, &lines, verbose);
+        let mut list =
+            |heading: &str, lines: Vec<String>| push_list(&mut text, heading, &lines, verbose);
         if self.is_new {
-            list("Guesses to review, each marked `// REVIEW:`", by_reason(&self.summary.review));
+            list(
+                "Guesses to review, each marked `// REVIEW:`",
+                by_reason(&self.summary.review),
+            );
             list("Ignored tests", by_reason(&self.summary.ignored));
-            list("These create records that the API cannot delete", self.summary.irreversible.iter().map(|key| plain(key).into()).collect());
+            list(
+                "These create records that the API cannot delete",
+                self.summary
+                    .irreversible
+                    .iter()
+                    .map(|key| plain(key).into())
+                    .collect(),
+            );
         } else {
-            let findings = self.findings.iter().map(|finding| format!("{} {}: {}", finding.severity(), plain(&finding.place()), plain(&finding.title())));
-            let (review, made): (Vec<_>, _) = self.changes.iter().partition(|change| change.action == Action::Review);
-            list("Logged as your edits", self.adopted.iter().map(|edit| format!("{} {}", edit.action, plain(&edit.item))).collect());
+            let findings = self.findings.iter().map(|finding| {
+                format!(
+                    "{} {}: {}",
+                    finding.severity(),
+                    plain(&finding.place()),
+                    plain(&finding.title())
+                )
+            });
+            let (review, made): (Vec<_>, _) = self
+                .changes
+                .iter()
+                .partition(|change| change.action == Action::Review);
+            list(
+                "Logged as your edits",
+                self.adopted
+                    .iter()
+                    .map(|edit| format!("{} {}", edit.action, plain(&edit.item)))
+                    .collect(),
+            );
             list("The description has changed", findings.collect());
-            list("Tests", made.into_iter().map(|change| format!("{} {}", change.action, with_reason(&change.item, &change.reason))).collect());
-            let review: Vec<_> = review.into_iter().map(|change| with_reason(&change.item, &change.reason)).collect();
-            push_list(&mut text, "Yours, kept as they are: review them", &review, true);
+            list(
+                "Tests",
+                made.into_iter()
+                    .map(|change| {
+                        format!(
+                            "{} {}",
+                            change.action,
+                            with_reason(&change.item, &change.reason)
+                        )
+                    })
+                    .collect(),
+            );
+            let review: Vec<_> = review
+                .into_iter()
+                .map(|change| with_reason(&change.item, &change.reason))
+                .collect();
+            push_list(
+                &mut text,
+                "Yours, kept as they are: review them",
+                &review,
+                true,
+            );
         }
         text + &self.totals()
     }
@@ -80,8 +136,21 @@ impl Outcome {
         let (summary, folder) = (&self.summary, self.suite.root().display());
         let totals = match self.update {
             _ if self.is_new => {
-                let left_out = if summary.left_out > 0 { format!(", about {} more left out (--budget 0 keeps them)", summary.left_out) } else { String::new() };
-                format!("{} for {}, {} to review, {} ignored{left_out}", count(summary.cases, "test"), count(summary.operations, "operation"), summary.review.len(), summary.ignored.len())
+                let left_out = if summary.left_out > 0 {
+                    format!(
+                        ", about {} more left out (--budget 0 keeps them)",
+                        summary.left_out
+                    )
+                } else {
+                    String::new()
+                };
+                format!(
+                    "{} for {}, {} to review, {} ignored{left_out}",
+                    count(summary.cases, "test"),
+                    count(summary.operations, "operation"),
+                    summary.review.len(),
+                    summary.ignored.len()
+                )
             }
             Some(n) => format!("update {n}, {}", tally(&self.changes)),
             None => "the tests are up to date".to_owned(),
@@ -92,13 +161,24 @@ impl Outcome {
     /// The changes as a unified diff. Files that are not meant for reading are only named.
     pub fn diff(&self) -> String {
         let mut text = String::new();
-        for FileChange { path, before, after } in &self.files {
+        for FileChange {
+            path,
+            before,
+            after,
+        } in &self.files
+        {
             let name = paths::portable(path, Path::new("."));
-            if [LOG_FILE, SNAPSHOT_FILE, VENDOR].iter().any(|record| path.iter().any(|part| part == *record)) {
+            if [LOG_FILE, SNAPSHOT_FILE, VENDOR]
+                .iter()
+                .any(|record| path.iter().any(|part| part == *record))
+            {
                 text += &format!("{FAINT}Also changes {}{FAINT:#}\n", plain(&name));
                 continue;
             }
-            let diff = TextDiff::from_lines(before.as_deref().unwrap_or_default(), after.as_deref().unwrap_or_default());
+            let diff = TextDiff::from_lines(
+                before.as_deref().unwrap_or_default(),
+                after.as_deref().unwrap_or_default(),
+            );
             for line in diff.unified_diff().header(&name, &name).to_string().lines() {
                 let style = match line.chars().next() {
                     Some('+') => GOOD,
@@ -115,9 +195,19 @@ impl Outcome {
 /// Such as `2 added, 1 to review`.
 pub(super) fn tally(changes: &[Change]) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
-    changes.iter().for_each(|change| *counts.entry(change.action).or_default() += 1);
-    let parts = counts.into_iter().map(|(action, n)| if action == Action::Review { format!("{n} to review") } else { format!("{n} {action}") });
-    Some(parts.collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty()).unwrap_or_else(|| "no test rewritten".to_owned())
+    changes
+        .iter()
+        .for_each(|change| *counts.entry(change.action).or_default() += 1);
+    let parts = counts.into_iter().map(|(action, n)| {
+        if action == Action::Review {
+            format!("{n} to review")
+        } else {
+            format!("{n} {action}")
+        }
+    });
+    Some(parts.collect::<Vec<_>>().join(", "))
+        .filter(|text| !text.is_empty())
+        .unwrap_or_else(|| "no test rewritten".to_owned())
 }
 
 fn with_reason(item: &str, reason: &str) -> String {
@@ -127,12 +217,17 @@ fn with_reason(item: &str, reason: &str) -> String {
 /// One line for each reason, the most common first.
 fn by_reason(remarks: &[Remark]) -> Vec<String> {
     let mut tests = BTreeMap::<_, Vec<_>>::new();
-    remarks.iter().for_each(|remark| tests.entry(&remark.reason).or_default().push(&*remark.test));
+    remarks
+        .iter()
+        .for_each(|remark| tests.entry(&remark.reason).or_default().push(&*remark.test));
     let mut groups: Vec<_> = tests.into_iter().collect();
     groups.sort_by_key(|(_, tests)| std::cmp::Reverse(tests.len()));
     let line = |(reason, tests): (&String, Vec<&str>)| match tests[..] {
         [only] => with_reason(reason, only),
-        _ => with_reason(reason, &format!("{} and {} more", tests[0], tests.len() - 1)),
+        _ => with_reason(
+            reason,
+            &format!("{} and {} more", tests[0], tests.len() - 1),
+        ),
     };
     groups.into_iter().map(line).collect()
 }
@@ -141,10 +236,20 @@ fn push_list(text: &mut String, heading: &str, lines: &[String], is_whole: bool)
     if lines.is_empty() {
         return;
     }
-    let shown = if is_whole { lines.len() } else { lines.len().min(SHOWN) };
-    *text += &format!("{CAUTION}{heading}{CAUTION:#}\n  {}\n", lines[..shown].join("\n  "));
+    let shown = if is_whole {
+        lines.len()
+    } else {
+        lines.len().min(SHOWN)
+    };
+    *text += &format!(
+        "{CAUTION}{heading}{CAUTION:#}\n  {}\n",
+        lines[..shown].join("\n  ")
+    );
     if shown < lines.len() {
-        *text += &format!("  and {} more, which --verbose and --json show\n", lines.len() - shown);
+        *text += &format!(
+            "  and {} more, which --verbose and --json show\n",
+            lines.len() - shown
+        );
     }
     text.push('\n');
 }

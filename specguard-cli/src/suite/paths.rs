@@ -31,9 +31,14 @@ pub fn absolute(path: &Path) -> PathBuf {
 /// together, so that way starts from the root.
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
     let (path, base) = (absolute(path), absolute(base));
-    let mut shared = path.components().zip(base.components()).take_while(|(one, other)| one == other);
+    let mut shared = path
+        .components()
+        .zip(base.components())
+        .take_while(|(one, other)| one == other);
     let are_related = shared.any(|(part, _)| matches!(part, Component::Normal(_)));
-    pathdiff::diff_paths(&path, base).filter(|_| are_related).unwrap_or(path)
+    pathdiff::diff_paths(&path, base)
+        .filter(|_| are_related)
+        .unwrap_or(path)
 }
 
 /// [`relative`], as text that holds on every system.
@@ -52,9 +57,16 @@ pub fn store_source(root: &Path, given: &str) -> String {
     };
     let is_public = |pair: &&str| {
         let (name, value) = pair.split_once('=').unwrap_or(("", pair));
-        !is_secret_name(name) && !["key", "sig", "code"].contains(&name) && value.len() <= LONGEST_PUBLIC_VALUE
+        !is_secret_name(name)
+            && !["key", "sig", "code"].contains(&name)
+            && value.len() <= LONGEST_PUBLIC_VALUE
     };
-    let query: Vec<_> = url.query().unwrap_or_default().split('&').filter(is_public).collect();
+    let query: Vec<_> = url
+        .query()
+        .unwrap_or_default()
+        .split('&')
+        .filter(is_public)
+        .collect();
     let stored = format!("{}?{}", source.shown(), query.join("&"));
     given.replace(source.place, stored.trim_end_matches('?'))
 }
@@ -79,7 +91,10 @@ mod tests {
 
     #[test]
     fn a_url_is_stored_without_its_secrets() {
-        let stored = store_source(Path::new("."), "a=https://me:pw@example.com/a?api_key=k&v=2&x=0123456789abcdef");
+        let stored = store_source(
+            Path::new("."),
+            "a=https://me:pw@example.com/a?api_key=k&v=2&x=0123456789abcdef",
+        );
         assert_eq!(stored, "a=https://example.com/a?v=2");
     }
 

@@ -8,10 +8,10 @@ use super::catalog::CatalogChange;
 use super::log::{Author, Base, Catalog, Change, Entry, Hashes, LOG_FILE, Log, LogError, Trigger};
 use super::merge::{Merge, Merged, Step};
 use super::settings::Settings;
-use super::source::{self, Document, Documents, short_hash};
+use super::source::{self, Document, Documents};
 use super::transaction::FileChange;
 use super::{Options, Outcome, SuiteDir, SuiteError};
-use crate::diff::{SNAPSHOT_FILE, Snapshot};
+use crate::diff::{SNAPSHOT_FILE, Snapshot, short_hash};
 use crate::plan::Plan;
 use crate::render;
 use crate::spec::Api;
@@ -44,11 +44,20 @@ struct Described {
 impl OnDisk {
     /// With `may_restart`, a lost log counts as one that knows of nothing.
     pub fn read(suite: &SuiteDir, may_restart: bool) -> Result<Self, SuiteError> {
-        let (log, sources) = rayon::join(|| Log::read(suite), || suite.sources([source::CONTRACT.to_owned()]));
+        let (log, sources) = rayon::join(
+            || Log::read(suite),
+            || suite.sources([source::CONTRACT.to_owned()]),
+        );
         let log = log?;
         let log_text = log.as_ref().map(|log| log.text.clone());
-        let log = log.or_else(|| may_restart.then(|| Log::new(Base::default()))).ok_or(LogError::Missing)?;
-        Ok(Self { log, log_text, sources: sources? })
+        let log = log
+            .or_else(|| may_restart.then(|| Log::new(Base::default())))
+            .ok_or(LogError::Missing)?;
+        Ok(Self {
+            log,
+            log_text,
+            sources: sources?,
+        })
     }
 }
 
@@ -62,24 +71,37 @@ impl Revision<'_> {
     ) -> Result<(Outcome, Vec<&'static str>), SuiteError> {
         let describe = || {
             let snapshot = Snapshot::of(api);
-            Described { signatures: snapshot.signatures(), snapshot }
+            Described {
+                signatures: snapshot.signatures(),
+                snapshot,
+            }
         };
         let generate = || plan(self.settings).map(|plan| (render::render(&plan), plan));
-        let (generated, (described, on_disk)) = rayon::join(generate, || rayon::join(describe, on_disk));
+        let (generated, (described, on_disk)) =
+            rayon::join(generate, || rayon::join(describe, on_disk));
         let (on_disk, (files, plan)) = (on_disk?, generated?);
         let mut outcome = Outcome::new(self.suite.clone(), plan.summary(), on_disk.is_none());
         let uses: BTreeSet<_> = plan.contract.iter().map(|(key, _)| key.as_str()).collect();
         let no_catalog = Catalog::new();
-        let logged = on_disk.as_ref().map_or(&no_catalog, |on_disk| &on_disk.log.catalog);
+        let logged = on_disk
+            .as_ref()
+            .map_or(&no_catalog, |on_disk| &on_disk.log.catalog);
         let change = CatalogChange::new(logged, &described.signatures, |key| uses.contains(key));
         match on_disk {
-            Some(on_disk) => self.revise(on_disk, &files, &described.snapshot, change, &mut outcome)?,
+            Some(on_disk) => {
+                self.revise(on_disk, &files, &described.snapshot, change, &mut outcome)?
+            }
             None => outcome.files = self.create(files, &described.snapshot, change)?,
         }
         Ok((outcome, features(&plan)))
     }
 
-    fn create(&self, files: Vec<render::File>, snapshot: &Snapshot, change: CatalogChange) -> Result<Vec<FileChange>, SuiteError> {
+    fn create(
+        &self,
+        files: Vec<render::File>,
+        snapshot: &Snapshot,
+        change: CatalogChange,
+    ) -> Result<Vec<FileChange>, SuiteError> {
         let start_log = || {
             let base = Base {
                 specguard: env!("CARGO_PKG_VERSION").to_owned(),
@@ -92,23 +114,52 @@ impl Revision<'_> {
             Ok::<_, SuiteError>(Log::new(base))
         };
         let (log, snapshot) = rayon::join(start_log, || snapshot.to_text());
-        let records = [(LOG_FILE.to_owned(), log?.text), (SNAPSHOT_FILE.to_owned(), snapshot)];
-        let all = files.into_iter().map(|file| (file.path, file.text)).chain(records);
-        let changes: Vec<_> = all.map(|(name, text)| FileChange::new(self.suite.path(&name), text)).collect();
+        let records = [
+            (LOG_FILE.to_owned(), log?.text),
+            (SNAPSHOT_FILE.to_owned(), snapshot),
+        ];
+        let all = files
+            .into_iter()
+            .map(|file| (file.path, file.text))
+            .chain(records);
+        let changes: Vec<_> = all
+            .map(|(name, text)| FileChange::new(self.suite.path(&name), text))
+            .collect();
         match changes.iter().find(|change| change.path.exists()) {
             Some(taken) => Err(SuiteError::Occupied(taken.path.clone())),
             None => Ok(changes),
         }
     }
 
-    fn revise(self, on_disk: OnDisk, files: &[render::File], snapshot: &Snapshot, mut change: CatalogChange, outcome: &mut Outcome) -> Result<(), SuiteError> {
-        let OnDisk { mut log, log_text, mut sources } = on_disk;
-        let undeclared = log.ledger.files().chain(files.iter().map(|file| file.path.clone())).filter(|file| !sources.contains_key(file));
+    fn revise(
+        self,
+        on_disk: OnDisk,
+        files: &[render::File],
+        snapshot: &Snapshot,
+        mut change: CatalogChange,
+        outcome: &mut Outcome,
+    ) -> Result<(), SuiteError> {
+        let OnDisk {
+            mut log,
+            log_text,
+            mut sources,
+        } = on_disk;
+        let undeclared = log
+            .ledger
+            .files()
+            .chain(files.iter().map(|file| file.path.clone()))
+            .filter(|file| !sources.contains_key(file));
         let undeclared = source::read(self.suite, undeclared)?;
         sources.extend(undeclared);
-        let before: BTreeMap<_, _> = sources.iter().map(|(file, document)| (file.clone(), document.print())).collect();
+        let before: BTreeMap<_, _> = sources
+            .iter()
+            .map(|(file, document)| (file.clone(), document.print()))
+            .collect();
         // The snapshot only adds detail, so one that is lost or damaged is simply written anew.
-        let (fresh, findings) = rayon::join(|| parse(files, &sources, &before), || self.suite.findings(snapshot, &change).unwrap_or_default());
+        let (fresh, findings) = rayon::join(
+            || parse(files, &sources, &before),
+            || self.suite.findings(snapshot, &change).unwrap_or_default(),
+        );
         change.explain(&findings);
         let triggers = self.triggers(&log, &change);
         let fallback = match triggers[0] {
@@ -121,7 +172,12 @@ impl Revision<'_> {
             fresh: &fresh?,
             removed: &change.removed,
             changed: &change.changed,
-            reason: &|operation| operation.and_then(|key| change.reason(key)).unwrap_or(fallback).to_owned(),
+            reason: &|operation| {
+                operation
+                    .and_then(|key| change.reason(key))
+                    .unwrap_or(fallback)
+                    .to_owned()
+            },
             adopts_edits: self.options.adopt_edits,
             prunes: self.options.prune,
             reset: &self.options.reset,
@@ -130,42 +186,86 @@ impl Revision<'_> {
         for (file, document) in &sources {
             let before = before.get(file).cloned();
             let text = document.print();
-            if before.as_ref() != Some(&text) && (before.is_some() || !document.block.items.is_empty()) {
+            if before.as_ref() != Some(&text)
+                && (before.is_some() || !document.block.items.is_empty())
+            {
                 let after = (!document.block.items.is_empty()).then_some(text);
-                outcome.files.push(FileChange { path: self.suite.path(file), before, after });
+                outcome.files.push(FileChange {
+                    path: self.suite.path(file),
+                    before,
+                    after,
+                });
             }
         }
         outcome.findings = findings;
         let snapshot_path = self.suite.path(SNAPSHOT_FILE);
         if !change.patch.is_empty() || !snapshot_path.exists() {
-            outcome.files.extend(FileChange::to(snapshot_path, Some(snapshot.to_text()))?);
+            outcome
+                .files
+                .extend(FileChange::to(snapshot_path, Some(snapshot.to_text()))?);
         }
         let log_path = self.suite.path(LOG_FILE);
         self.append(&mut log, merged, change.patch, triggers, outcome);
         if log_text.as_ref() != Some(&log.text) {
-            outcome.files.push(FileChange { path: log_path, before: log_text, after: Some(log.text) });
+            outcome.files.push(FileChange {
+                path: log_path,
+                before: log_text,
+                after: Some(log.text),
+            });
         }
         Ok(())
     }
 
     /// Logs the adopted edits as the user's, then the update as its author's.
-    fn append(mut self, log: &mut Log, merged: Merged, catalog_patch: Catalog, trigger: Vec<Trigger>, outcome: &mut Outcome) {
+    fn append(
+        mut self,
+        log: &mut Log,
+        merged: Merged,
+        catalog_patch: Catalog,
+        trigger: Vec<Trigger>,
+        outcome: &mut Outcome,
+    ) {
         let note = |usual: &str| self.options.note.as_deref().unwrap_or(usual).to_owned();
-        if let Some(Step { ledger, changes, impact }) = merged.adoption {
+        if let Some(Step {
+            ledger,
+            changes,
+            impact,
+        }) = merged.adoption
+        {
             outcome.adopted.clone_from(&changes);
-            log.append(Entry { by: Author::User, note: note("Hand edits"), trigger: vec![Trigger::Edits], impact, changes, ..Entry::default() }, &ledger);
+            log.append(
+                Entry {
+                    by: Author::User,
+                    note: note("Hand edits"),
+                    trigger: vec![Trigger::Edits],
+                    impact,
+                    changes,
+                    ..Entry::default()
+                },
+                &ledger,
+            );
             outcome.update = Some(log.entries.len());
         }
-        let Step { ledger, mut changes, impact } = merged.update;
+        let Step {
+            ledger,
+            mut changes,
+            impact,
+        } = merged.update;
         changes.append(&mut self.repairs);
-        if ledger == log.ledger && changes.is_empty() && catalog_patch.is_empty() && !trigger.contains(&Trigger::Requirements) {
+        if ledger == log.ledger
+            && changes.is_empty()
+            && catalog_patch.is_empty()
+            && !trigger.contains(&Trigger::Requirements)
+        {
             return;
         }
         outcome.changes.clone_from(&changes);
         let entry = Entry {
             by: self.options.author,
             note: note(&super::outcome::tally(&changes)),
-            settings_hash: trigger.contains(&Trigger::Settings).then(|| self.settings_hash()),
+            settings_hash: trigger
+                .contains(&Trigger::Settings)
+                .then(|| self.settings_hash()),
             requirements_hash: self.options.requirements_hash.clone(),
             trigger,
             catalog_patch,
@@ -183,23 +283,44 @@ impl Revision<'_> {
         let causes = [
             (Trigger::Description, !change.patch.is_empty()),
             (Trigger::Settings, self.settings_hash() != log.settings_hash),
-            (Trigger::Requirements, requirements.is_some() && *requirements != log.requirements_hash),
+            (
+                Trigger::Requirements,
+                requirements.is_some() && *requirements != log.requirements_hash,
+            ),
         ];
-        let triggers: Vec<_> = causes.into_iter().filter_map(|(trigger, holds)| holds.then_some(trigger)).collect();
-        if triggers.is_empty() { vec![Trigger::Regeneration] } else { triggers }
+        let triggers: Vec<_> = causes
+            .into_iter()
+            .filter_map(|(trigger, holds)| holds.then_some(trigger))
+            .collect();
+        if triggers.is_empty() {
+            vec![Trigger::Regeneration]
+        } else {
+            triggers
+        }
     }
 
     /// Where the description lies shapes no test.
     fn settings_hash(&self) -> String {
-        let settings = Settings { descriptions: Vec::new(), ..self.settings.clone() };
-        short_hash(serde_json::to_vec(&settings).expect("settings are JSON"))
+        let settings = Settings {
+            descriptions: Vec::new(),
+            ..self.settings.clone()
+        };
+        short_hash(&serde_json::to_string(&settings).expect("settings are JSON"))
     }
 }
 
 /// Splits `files` into items. One whose text is among the `texts` of those `known` is not split again.
-fn parse(files: &[render::File], known: &Documents, texts: &BTreeMap<String, String>) -> Result<Documents, SuiteError> {
+fn parse(
+    files: &[render::File],
+    known: &Documents,
+    texts: &BTreeMap<String, String>,
+) -> Result<Documents, SuiteError> {
     let documents = files.par_iter().map(|render::File { path, text }| {
-        let document = if texts.get(path) == Some(text) { known[path].clone() } else { Document::parse(path, text)? };
+        let document = if texts.get(path) == Some(text) {
+            known[path].clone()
+        } else {
+            Document::parse(path, text)?
+        };
         Ok((path.clone(), document))
     });
     documents.collect()
@@ -207,9 +328,19 @@ fn parse(files: &[render::File], known: &Documents, texts: &BTreeMap<String, Str
 
 /// The ways to sign in that the runtime compiles only on demand.
 fn features(plan: &Plan) -> Vec<&'static str> {
-    let auth = plan.contract.iter().filter_map(|(_, entry)| entry.get("auth")?.as_object());
+    let auth = plan
+        .contract
+        .iter()
+        .filter_map(|(_, entry)| entry.get("auth")?.as_object());
     // An operation has one scheme, and the suite has one for each service.
-    let kinds = auth.flat_map(|auth| auth.values().filter_map(|scheme| scheme.get("kind")).chain(auth.get("kind")));
+    let kinds = auth.flat_map(|auth| {
+        auth.values()
+            .filter_map(|scheme| scheme.get("kind"))
+            .chain(auth.get("kind"))
+    });
     let kinds: BTreeSet<_> = kinds.filter_map(|kind| kind.as_str()).collect();
-    ["mtls", "oauth2"].into_iter().filter(|feature| kinds.contains(feature)).collect()
+    ["mtls", "oauth2"]
+        .into_iter()
+        .filter(|feature| kinds.contains(feature))
+        .collect()
 }

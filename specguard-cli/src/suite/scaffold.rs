@@ -30,7 +30,11 @@ impl Scaffold {
         if names.iter().any(|name| overrides.join(name).is_file()) {
             return Ok(());
         }
-        Err(SuiteError::Setting(format!("{} holds no template; give it one of {}", overrides.display(), names.join(", "))))
+        Err(SuiteError::Setting(format!(
+            "{} holds no template; give it one of {}",
+            overrides.display(),
+            names.join(", ")
+        )))
     }
 
     /// The text of the file `name`.
@@ -40,13 +44,28 @@ impl Scaffold {
             Some(folder) => files::if_present(files::read_text(&folder.join(&file)))?,
             None => None,
         };
-        let ours = specguard_templates::SUITE.into_iter().find(|(known, _)| *known == name);
-        let source = theirs.as_deref().or(ours.map(|(_, source)| source)).unwrap_or_default();
-        let failed = |error: minijinja::Error| SuiteError::Template { name: file.clone(), problem: error.to_string() };
+        let ours = specguard_templates::SUITE
+            .into_iter()
+            .find(|(known, _)| *known == name);
+        let source = theirs
+            .as_deref()
+            .or(ours.map(|(_, source)| source))
+            .unwrap_or_default();
+        let failed = |error: minijinja::Error| SuiteError::Template {
+            name: file.clone(),
+            problem: error.to_string(),
+        };
         let mut environment = Environment::new();
-        environment.set_syntax(SyntaxConfig::builder().keep_trailing_newline(true).build().map_err(failed)?);
+        environment.set_syntax(
+            SyntaxConfig::builder()
+                .keep_trailing_newline(true)
+                .build()
+                .map_err(failed)?,
+        );
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.set_auto_escape_callback(|_| AutoEscape::None);
-        environment.render_named_str(&file, source, Serde(self)).map_err(failed)
+        environment
+            .render_named_str(&file, source, Serde(self))
+            .map_err(failed)
     }
 }

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::source::short_hash;
 use super::{SuiteError, paths};
-use crate::interrupt;
+use crate::diff::short_hash;
 use crate::files::{self, FileError};
+use crate::interrupt;
 
 const LOCK: &str = ".specguard-lock";
 const STAGE: &str = ".specguard-staged";
@@ -33,7 +33,11 @@ pub struct FileChange {
 impl FileChange {
     /// A file that is not there yet.
     pub(super) fn new(path: PathBuf, text: String) -> Self {
-        Self { path, before: None, after: Some(text) }
+        Self {
+            path,
+            before: None,
+            after: Some(text),
+        }
     }
 
     /// The change that makes `path` hold `after`, if it does not yet.
@@ -100,7 +104,7 @@ impl Lock {
             }
             Ok(Move {
                 path: paths::relative(&change.path, &self.root),
-                hash_before: change.before.as_ref().map(short_hash),
+                hash_before: change.before.as_deref().map(short_hash),
                 deletes: change.after.is_none(),
             })
         });
@@ -131,7 +135,11 @@ impl Move {
     fn make(&self, staged: &Path, target: &Path) -> Result<(), FileError> {
         let failed = FileError::writing(target);
         // A file that is not as it was has been moved into place already, or edited since.
-        if files::if_present(files::read_verbatim(target))?.map(short_hash) != self.hash_before {
+        if files::if_present(files::read_verbatim(target))?
+            .as_deref()
+            .map(short_hash)
+            != self.hash_before
+        {
             return Ok(());
         }
         if self.deletes {

@@ -72,17 +72,34 @@ pub struct Update {
 impl Update {
     /// Starts on the suite in `folder`, which need not exist.
     pub fn begin(folder: &Path, options: Options) -> Result<Self, SuiteError> {
-        options.template_dir.as_deref().map(Scaffold::check).transpose()?;
+        options
+            .template_dir
+            .as_deref()
+            .map(Scaffold::check)
+            .transpose()?;
         transaction::complete_if_interrupted(folder)?;
-        let lock = (folder.is_dir() && !options.dry_run).then(|| Lock::acquire(folder)).transpose()?;
+        let lock = (folder.is_dir() && !options.dry_run)
+            .then(|| Lock::acquire(folder))
+            .transpose()?;
         let suite = SuiteDir::at(folder);
         let settings = if suite.path(SETTINGS_FILE).exists() {
             suite.settings()?
         } else {
             let placement = Placement::of(folder)?;
-            Settings::parse(SETTINGS_FILE, &scaffold(&options, &placement).render(SETTINGS_FILE)?)?
+            Settings::parse(
+                SETTINGS_FILE,
+                &scaffold(&options, &placement).render(SETTINGS_FILE)?,
+            )?
         };
-        Ok(Self { settings, options, suite, lock, given: Vec::new(), extra_files: BTreeMap::new(), extra_modules: Vec::new() })
+        Ok(Self {
+            settings,
+            options,
+            suite,
+            lock,
+            given: Vec::new(),
+            extra_files: BTreeMap::new(),
+            extra_modules: Vec::new(),
+        })
     }
 
     /// The suite that is being changed.
@@ -98,7 +115,9 @@ impl Update {
     /// Replaces the suite's descriptions by these, if there are any. Paths start at the current folder.
     pub fn describe_by(&mut self, descriptions: &[String]) {
         if !descriptions.is_empty() {
-            let stored = descriptions.iter().map(|given| paths::store_source(self.suite.root(), given));
+            let stored = descriptions
+                .iter()
+                .map(|given| paths::store_source(self.suite.root(), given));
             self.settings.descriptions = stored.collect();
             self.given = descriptions.to_vec();
         }
@@ -125,33 +144,63 @@ impl Update {
 
     /// Plans the suite for `api` by its settings, and writes all that changes or nothing.
     pub fn finish(self, api: &Api) -> Result<Outcome, SuiteError> {
-        self.finish_with(api, |settings| Ok(plan::plan(api, settings, &settings.plan_options(api)?)))
+        self.finish_with(api, |settings| {
+            Ok(plan::plan(api, settings, &settings.plan_options(api)?))
+        })
     }
 
     /// Like [`finish`](Self::finish), with a plan of the caller's making.
-    pub fn finish_with(mut self, api: &Api, plan: impl FnOnce(&Settings) -> Result<Plan, SuiteError> + Send) -> Result<Outcome, SuiteError> {
+    pub fn finish_with(
+        mut self,
+        api: &Api,
+        plan: impl FnOnce(&Settings) -> Result<Plan, SuiteError> + Send,
+    ) -> Result<Outcome, SuiteError> {
         let is_new = self.is_new();
-        if !is_new && !self.suite.path(SETTINGS_FILE).exists() && !self.suite.path(LOG_FILE).exists() {
+        if !is_new
+            && !self.suite.path(SETTINGS_FILE).exists()
+            && !self.suite.path(LOG_FILE).exists()
+        {
             return Err(SuiteError::Occupied(self.suite.path("main.rs")));
         }
         let placement = Placement::of(self.suite.root())?;
         let scaffold = scaffold(&self.options, &placement);
         let (settings_change, repairs) = self.store_settings(&scaffold)?;
-        let revision = Revision { suite: &self.suite, settings: &self.settings, options: &self.options, repairs };
-        let on_disk = || (!is_new).then(|| OnDisk::read(&self.suite, self.options.adopt_edits)).transpose();
+        let revision = Revision {
+            suite: &self.suite,
+            settings: &self.settings,
+            options: &self.options,
+            repairs,
+        };
+        let on_disk = || {
+            (!is_new)
+                .then(|| OnDisk::read(&self.suite, self.options.adopt_edits))
+                .transpose()
+        };
         let (mut outcome, features) = revision.make(api, plan, on_disk)?;
         outcome.files.extend(settings_change);
         for (name, text) in std::mem::take(&mut self.extra_files) {
-            outcome.files.extend(FileChange::to(self.suite.path(&name), Some(text))?);
+            outcome
+                .files
+                .extend(FileChange::to(self.suite.path(&name), Some(text))?);
         }
         outcome.files.extend(self.main(&scaffold, &outcome.files)?);
         if is_new && !self.suite.path("support.rs").exists() {
-            outcome.files.push(FileChange::new(self.suite.path("support.rs"), scaffold.render("support.rs")?));
+            outcome.files.push(FileChange::new(
+                self.suite.path("support.rs"),
+                scaffold.render("support.rs")?,
+            ));
         }
         let wiring = placement.wire(&scaffold, self.options.runtime.as_ref(), &features)?;
         outcome.files.extend(wiring.changes);
         outcome.warnings.extend(wiring.warning);
-        if self.given.iter().zip(&self.settings.descriptions).any(|(given, stored)| given.contains("://") && given.contains(['@', '?']) && given != stored) {
+        if self
+            .given
+            .iter()
+            .zip(&self.settings.descriptions)
+            .any(|(given, stored)| {
+                given.contains("://") && given.contains(['@', '?']) && given != stored
+            })
+        {
             outcome.warnings.push(format!("{SETTINGS_FILE} has the URL of the description without what may be secret; give later commands the whole URL, or --spec-header"));
         }
         if !self.options.dry_run {
@@ -161,50 +210,102 @@ impl Update {
     }
 
     /// The change to `suite.yaml`, and the repairs in it for the log.
-    fn store_settings(&self, scaffold: &Scaffold) -> Result<(Option<FileChange>, Vec<Change>), SuiteError> {
+    fn store_settings(
+        &self,
+        scaffold: &Scaffold,
+    ) -> Result<(Option<FileChange>, Vec<Change>), SuiteError> {
         let path = self.suite.path(SETTINGS_FILE);
         let before = files::if_present(files::read_verbatim(&path))?;
-        let text = before.clone().map_or_else(|| scaffold.render(SETTINGS_FILE), Ok)?;
+        let text = before
+            .clone()
+            .map_or_else(|| scaffold.render(SETTINGS_FILE), Ok)?;
         let repairs = repairs(&Settings::parse(SETTINGS_FILE, &text)?, &self.settings);
         let after = Some(yaml_edit::rewrite(&text, &self.settings)?);
-        Ok(((before != after).then_some(FileChange { path, before, after }), repairs))
+        Ok((
+            (before != after).then_some(FileChange {
+                path,
+                before,
+                after,
+            }),
+            repairs,
+        ))
     }
 
     /// Declares the modules that `changes` create, and no longer those that they delete.
-    fn main(&self, scaffold: &Scaffold, changes: &[FileChange]) -> Result<Option<FileChange>, SuiteError> {
+    fn main(
+        &self,
+        scaffold: &Scaffold,
+        changes: &[FileChange],
+    ) -> Result<Option<FileChange>, SuiteError> {
         let path = self.suite.path("main.rs");
         let before = files::if_present(files::read_verbatim(&path))?;
-        let mut main = Document::parse("main.rs", &before.clone().map_or_else(|| scaffold.render("main.rs"), Ok)?)?;
-        for change in changes.iter().filter(|change| change.path.extension().is_some_and(|extension| extension == "rs")) {
-            let name = source::scope_of(&change.path.file_name().unwrap_or_default().to_string_lossy());
+        let mut main = Document::parse(
+            "main.rs",
+            &before
+                .clone()
+                .map_or_else(|| scaffold.render("main.rs"), Ok)?,
+        )?;
+        for change in changes.iter().filter(|change| {
+            change
+                .path
+                .extension()
+                .is_some_and(|extension| extension == "rs")
+        }) {
+            let name = source::scope_of(
+                &change
+                    .path
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy(),
+            );
             match (&change.before, &change.after) {
                 (None, _) => modules::declare(&mut main, &name),
                 (_, None) => modules::retract(&mut main, &name),
                 _ => {}
             }
         }
-        self.extra_modules.iter().for_each(|name| modules::declare(&mut main, name));
+        self.extra_modules
+            .iter()
+            .for_each(|name| modules::declare(&mut main, name));
         let after = Some(main.print());
-        Ok((before != after).then_some(FileChange { path, before, after }))
+        Ok((before != after).then_some(FileChange {
+            path,
+            before,
+            after,
+        }))
     }
 
     /// A new folder is made only now, so that a failure leaves none behind.
     fn commit(self, changes: &[FileChange]) -> Result<(), SuiteError> {
         let root = self.suite.root();
         std::fs::create_dir_all(root).map_err(FileError::writing(root))?;
-        self.lock.map_or_else(|| Lock::acquire(root), Ok)?.commit(changes)
+        self.lock
+            .map_or_else(|| Lock::acquire(root), Ok)?
+            .commit(changes)
     }
 }
 
 impl Settings {
     /// What these settings ask of the planner for `api`.
     pub fn plan_options(&self, api: &Api) -> Result<plan::Options, SuiteError> {
-        let chosen: Vec<_> = api.operations.iter().filter(|operation| self.selects(operation)).collect();
+        let chosen: Vec<_> = api
+            .operations
+            .iter()
+            .filter(|operation| self.selects(operation))
+            .collect();
         if chosen.is_empty() && !api.operations.is_empty() {
-            return Err(SuiteError::Setting(format!("the filters choose none of the {} operations; check the flags, and `include` and `exclude` in {SETTINGS_FILE}", api.operations.len())));
+            return Err(SuiteError::Setting(format!(
+                "the filters choose none of the {} operations; check the flags, and `include` and `exclude` in {SETTINGS_FILE}",
+                api.operations.len()
+            )));
         }
-        let only = (chosen.len() < api.operations.len()).then(|| chosen.iter().map(|operation| operation.key()).collect());
-        Ok(plan::Options { auth: self.auth.clone().map(AuthScheme::from), only })
+        let only = (chosen.len() < api.operations.len())
+            .then(|| chosen.iter().map(|operation| operation.key()).collect());
+        Ok(plan::Options {
+            auth: self.auth.clone().map(AuthScheme::from),
+            only,
+            ..plan::Options::default()
+        })
     }
 }
 
@@ -219,17 +320,31 @@ fn scaffold(options: &Options, placement: &Placement) -> Scaffold {
 
 /// Each repair that differs between `old` and `new`.
 fn repairs(old: &Settings, new: &Settings) -> Vec<Change> {
-    let places = [old, new].into_iter().flat_map(|settings| &settings.repairs);
-    let places: std::collections::BTreeSet<_> = places.flat_map(|(key, inputs)| inputs.keys().map(move |place| (key, place))).collect();
+    let places = [old, new]
+        .into_iter()
+        .flat_map(|settings| &settings.repairs);
+    let places: std::collections::BTreeSet<_> = places
+        .flat_map(|(key, inputs)| inputs.keys().map(move |place| (key, place)))
+        .collect();
     let changes = places.into_iter().filter_map(|(key, place)| {
         let [before, after] = [old, new].map(|settings| settings.repairs.get(key)?.get(place));
         let shown = |input: Option<&Input>| match input {
-            Some(input) => serde_json::to_string(&Input { reason: None, ..input.clone() }).ok(),
+            Some(input) => serde_json::to_string(&Input {
+                reason: None,
+                ..input.clone()
+            })
+            .ok(),
             None => Some("as generated".to_owned()),
         };
-        let reason = after.map_or("it was taken out", |after| after.reason.as_deref().unwrap_or("none is given"));
+        let reason = after.map_or("it was taken out", |after| {
+            after.reason.as_deref().unwrap_or("none is given")
+        });
         let change = Change::new(format!("{key} {place}"), Action::Repaired, reason);
-        (before != after).then(|| Change { before: shown(before), after: shown(after), ..change })
+        (before != after).then(|| Change {
+            before: shown(before),
+            after: shown(after),
+            ..change
+        })
     });
     changes.collect()
 }

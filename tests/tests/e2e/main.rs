@@ -2,9 +2,13 @@
 
 mod command_line;
 mod diff;
+mod generate;
 mod guard_command;
 mod guard_fleet;
 mod guard_reports;
 mod model_providers;
 mod parity;
 mod parity_library;
+mod run;
+mod update;
+mod update_property;

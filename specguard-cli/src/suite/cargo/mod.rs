@@ -44,7 +44,10 @@ impl Placement {
         let mut target = target_name(root.file_name().unwrap_or_default().as_ref());
         let mut package = Manifest::nearest(&root, "package")?;
         if let Some(host) = &package {
-            match (host.test_target(&root.join("main.rs")), root.strip_prefix(host.folder.join("tests"))) {
+            match (
+                host.test_target(&root.join("main.rs")),
+                root.strip_prefix(host.folder.join("tests")),
+            ) {
                 (Some(listed), _) => target = listed.to_owned(),
                 (None, Ok(inside)) if inside != "" => target = target_name(inside),
                 (None, Ok(_)) => {
@@ -59,7 +62,12 @@ impl Placement {
             let is_claimed = workspace.lists("members", folder) || package.is_some();
             workspace.folder != *folder && is_claimed && !workspace.excludes(folder)
         });
-        Ok(Self { root, package, workspace, target })
+        Ok(Self {
+            root,
+            package,
+            workspace,
+            target,
+        })
     }
 
     /// Whether a package of its own would be a member of a workspace.
@@ -68,15 +76,24 @@ impl Placement {
     }
 
     /// The changes that let cargo build the suite. Without a `runtime`, the present one stays.
-    pub fn wire(self, scaffold: &Scaffold, runtime: Option<&Runtime>, features: &[&str]) -> Result<Wiring, SuiteError> {
+    pub fn wire(
+        self,
+        scaffold: &Scaffold,
+        runtime: Option<&Runtime>,
+        features: &[&str],
+    ) -> Result<Wiring, SuiteError> {
         let mut wiring = Wiring::default();
         let mut package = match self.package {
             Some(package) => package,
-            None if self.root.join(MANIFEST).exists() => return Err(SuiteError::Occupied(self.root.join(MANIFEST))),
+            None if self.root.join(MANIFEST).exists() => {
+                return Err(SuiteError::Occupied(self.root.join(MANIFEST)));
+            }
             None => {
                 let ignore = self.root.join(".gitignore");
                 if self.workspace.is_none() && !ignore.exists() {
-                    wiring.changes.push(FileChange::new(ignore, scaffold.render(".gitignore")?));
+                    wiring
+                        .changes
+                        .push(FileChange::new(ignore, scaffold.render(".gitignore")?));
                 }
                 Manifest::new(&self.root, &scaffold.render(MANIFEST)?)?
             }
@@ -90,7 +107,12 @@ impl Placement {
             // A member would be tested and linted along with the user's own crates.
             workspace.as_mut().unwrap_or(&mut package).exclude(VENDOR);
         }
-        wiring.changes.extend([Some(package), workspace].into_iter().flatten().filter_map(Manifest::into_change));
+        wiring.changes.extend(
+            [Some(package), workspace]
+                .into_iter()
+                .flatten()
+                .filter_map(Manifest::into_change),
+        );
         Ok(wiring)
     }
 }
@@ -98,7 +120,13 @@ impl Placement {
 fn target_name(folder: &Path) -> String {
     match deunicode::deunicode(&folder.to_string_lossy()) {
         // Cargo finds `tests/NAME/main.rs` by itself, so the same name must stay as it is.
-        name if name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) => name,
+        name if name.starts_with(char::is_alphabetic)
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_-".contains(c)) =>
+        {
+            name
+        }
         name if name.starts_with(char::is_alphabetic) => name.to_snake_case(),
         name => format!("api_{name}").to_snake_case(),
     }
@@ -109,9 +137,12 @@ fn add_target(package: &mut Manifest, name: &str, main: &Path) -> Result<(), Sui
     if package.test_target(main).is_some() {
         return Ok(());
     }
-    let is_taken = package.folder.join(format!("tests/{name}.rs")).exists() || package.test_targets().any(|(taken, _)| taken == name);
+    let is_taken = package.folder.join(format!("tests/{name}.rs")).exists()
+        || package.test_targets().any(|(taken, _)| taken == name);
     if is_taken {
-        return Err(package.problem(format!("the package has a test target named `{name}` already; give --out another folder")));
+        return Err(package.problem(format!(
+            "the package has a test target named `{name}` already; give --out another folder"
+        )));
     }
     let mut target = Table::new();
     target["name"] = value(name);
@@ -119,7 +150,9 @@ fn add_target(package: &mut Manifest, name: &str, main: &Path) -> Result<(), Sui
     target["test"] = value(false);
     match package.toml.entry("test").or_insert_with(toml_edit::array) {
         toml_edit::Item::ArrayOfTables(tests) => tests.push(target),
-        toml_edit::Item::Value(toml_edit::Value::Array(tests)) => tests.push(target.into_inline_table()),
+        toml_edit::Item::Value(toml_edit::Value::Array(tests)) => {
+            tests.push(target.into_inline_table())
+        }
         _ => return Err(package.problem("`test` must be a list of targets")),
     }
     Ok(())

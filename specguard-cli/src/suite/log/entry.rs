@@ -119,8 +119,18 @@ pub enum Action {
 }
 
 impl Change {
-    pub(in crate::suite) fn new(item: impl Into<String>, action: Action, reason: impl Into<String>) -> Self {
-        Self { item: item.into(), action, reason: reason.into(), before: None, after: None }
+    pub(in crate::suite) fn new(
+        item: impl Into<String>,
+        action: Action,
+        reason: impl Into<String>,
+    ) -> Self {
+        Self {
+            item: item.into(),
+            action,
+            reason: reason.into(),
+            before: None,
+            after: None,
+        }
     }
 }
 

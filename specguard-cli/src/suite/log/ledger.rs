@@ -6,7 +6,8 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_saphyr::FlowMap;
 
-use crate::suite::source::{self, Document, short_hash};
+use crate::diff::short_hash;
+use crate::suite::source::{self, Document};
 
 /// Stands in [`Ledger::edits`] for an item that the user deleted.
 pub const DELETED: &str = "deleted";
@@ -31,7 +32,11 @@ impl Hashes {
     pub fn of<'a>(documents: impl IntoIterator<Item = (&'a String, &'a Document)>) -> Self {
         let mut hashes = Self::default();
         for (path, document) in documents {
-            document.block.walk(&source::scope_of(path), &mut |scope, item| hashes.set(scope, &item.name, &item.hash));
+            document
+                .block
+                .walk(&source::scope_of(path), &mut |scope, item| {
+                    hashes.set(scope, &item.name, &item.hash)
+                });
         }
         hashes
     }
@@ -53,7 +58,12 @@ impl Hashes {
     pub fn set(&mut self, scope: &str, name: &str, hash: &str) {
         match self.0.get_mut(scope) {
             Some(names) => _ = names.insert(name.to_owned(), hash.to_owned()),
-            None => _ = self.0.insert(scope.to_owned(), [(name.to_owned(), hash.to_owned())].into()),
+            None => {
+                _ = self.0.insert(
+                    scope.to_owned(),
+                    [(name.to_owned(), hash.to_owned())].into(),
+                )
+            }
         }
     }
 
@@ -68,22 +78,42 @@ impl Hashes {
 
     /// Each item's module, name and hash.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str, &str)> {
-        self.0.iter().flat_map(|(scope, names)| names.iter().map(move |(name, hash)| (&**scope, &**name, &**hash)))
+        self.0.iter().flat_map(|(scope, names)| {
+            names
+                .iter()
+                .map(move |(name, hash)| (&**scope, &**name, &**hash))
+        })
     }
 
     /// Takes out the items at any depth in the module `path`.
     pub fn take_inside(&mut self, path: &str) -> Self {
-        let inside = self.0.range(path.to_owned()..).map(|(scope, _)| scope).take_while(|scope| scope.starts_with(path));
-        let scopes: Vec<_> = inside.filter(|scope| source::is_within(scope, path)).cloned().collect();
-        Self(scopes.iter().filter_map(|scope| self.0.remove_entry(scope)).collect())
+        let inside = self
+            .0
+            .range(path.to_owned()..)
+            .map(|(scope, _)| scope)
+            .take_while(|scope| scope.starts_with(path));
+        let scopes: Vec<_> = inside
+            .filter(|scope| source::is_within(scope, path))
+            .cloned()
+            .collect();
+        Self(
+            scopes
+                .iter()
+                .filter_map(|scope| self.0.remove_entry(scope))
+                .collect(),
+        )
     }
 
     /// What [`apply`](Self::apply) needs to turn these into `new`.
     pub fn patch_to(&self, new: &Self) -> Self {
         let mut patch = Self::default();
         if self != new {
-            let changed = new.iter().filter(|(scope, name, hash)| self.get(scope, name) != Some(hash));
-            let dropped = self.iter().filter(|(scope, name, _)| new.get(scope, name).is_none());
+            let changed = new
+                .iter()
+                .filter(|(scope, name, hash)| self.get(scope, name) != Some(hash));
+            let dropped = self
+                .iter()
+                .filter(|(scope, name, _)| new.get(scope, name).is_none());
             changed.for_each(|(scope, name, hash)| patch.set(scope, name, hash));
             dropped.for_each(|(scope, name, _)| patch.set(scope, name, DROPPED));
         }
@@ -118,14 +148,23 @@ impl Serialize for Hashes {
 impl Ledger {
     /// The hash of the whole suite.
     pub fn hash(&self) -> String {
-        let unedited = self.items.iter().filter(|(scope, name, _)| self.edits.get(scope, name).is_none());
-        let words = unedited.chain(self.edits.iter()).flat_map(|(scope, name, hash)| [scope, "\0", name, "\0", hash, "\n"]);
-        short_hash(words.collect::<String>())
+        let unedited = self
+            .items
+            .iter()
+            .filter(|(scope, name, _)| self.edits.get(scope, name).is_none());
+        let words = unedited
+            .chain(self.edits.iter())
+            .flat_map(|(scope, name, hash)| [scope, "\0", name, "\0", hash, "\n"]);
+        short_hash(&words.collect::<String>())
     }
 
     /// The files that hold generated items.
     pub fn files(&self) -> impl Iterator<Item = String> {
-        self.items.0.keys().chain(self.edits.0.keys()).map(|scope| source::file_of(scope))
+        self.items
+            .0
+            .keys()
+            .chain(self.edits.0.keys())
+            .map(|scope| source::file_of(scope))
     }
 
     pub fn is_deleted(&self, scope: &str, name: &str) -> bool {

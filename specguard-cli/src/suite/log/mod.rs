@@ -3,14 +3,13 @@
 mod entry;
 mod ledger;
 
-
 use serde::{Deserialize, Serialize};
 
 pub use entry::{Action, Author, Base, Catalog, Change, Entry, Trigger};
 pub use ledger::{DELETED, Hashes, Ledger};
 
-use super::source::short_hash;
 use super::{SuiteDir, SuiteError};
+use crate::diff::short_hash;
 use crate::{document, files};
 
 pub const LOG_FILE: &str = "suite.log.yaml";
@@ -24,7 +23,9 @@ const HEADING: &str = "# The history of this suite. `specguard update` appends t
 #[derive(Debug, thiserror::Error)]
 pub enum LogError {
     /// Git could not merge it.
-    #[error("{LOG_FILE} has a merge conflict in {entry}, at line {line}. Keep either side, as with `git checkout --ours {path}`, then run `specguard update --adopt-edits`")]
+    #[error(
+        "{LOG_FILE} has a merge conflict in {entry}, at line {line}. Keep either side, as with `git checkout --ours {path}`, then run `specguard update --adopt-edits`"
+    )]
     Conflict {
         /// The entry in which the conflict starts.
         entry: String,
@@ -34,10 +35,14 @@ pub enum LogError {
         path: String,
     },
     /// It is malformed, has a gap, or was edited.
-    #[error("{LOG_FILE} is damaged: {0}\nRestore it from version control. Failing that, delete it and run `specguard update --adopt-edits`, which keeps your edits and starts a new history")]
+    #[error(
+        "{LOG_FILE} is damaged: {0}\nRestore it from version control. Failing that, delete it and run `specguard update --adopt-edits`, which keeps your edits and starts a new history"
+    )]
     Damaged(String),
     /// It is not there.
-    #[error("the suite has no {LOG_FILE}. Restore it from version control, or run `specguard update --adopt-edits`, which keeps your edits and starts a new history")]
+    #[error(
+        "the suite has no {LOG_FILE}. Restore it from version control, or run `specguard update --adopt-edits`, which keeps your edits and starts a new history"
+    )]
     Missing,
 }
 
@@ -66,23 +71,36 @@ impl Log {
     pub fn read(suite: &SuiteDir) -> Result<Option<Self>, SuiteError> {
         let path = suite.path(LOG_FILE);
         let text = files::if_present(files::read_verbatim(&path))?;
-        text.map(|text| Self::parse(&path.to_string_lossy(), text)).transpose()
+        text.map(|text| Self::parse(&path.to_string_lossy(), text))
+            .transpose()
     }
 
     fn parse(path: &str, text: String) -> Result<Self, SuiteError> {
         SuiteError::check_version(LOG_FILE, &text, FORMAT_VERSION)?;
         check_conflicts(path, &text)?;
-        let stored: Stored = document::parse(path, &text).map_err(|error| LogError::Damaged(error.to_string()))?;
+        let stored: Stored =
+            document::parse(path, &text).map_err(|error| LogError::Damaged(error.to_string()))?;
         let mut base = stored.base;
-        let mut log = Self { text, ..Self::default() };
+        let mut log = Self {
+            text,
+            ..Self::default()
+        };
         log.check_seal("its base", &std::mem::take(&mut base.seal), &base)?;
         log.start_from(base);
         for mut entry in stored.update.unwrap_or_default() {
             let n = log.entries.len() + 1;
             if entry.n != n {
-                return Err(LogError::Damaged(format!("update {} stands where update {n} should be", entry.n)).into());
+                return Err(LogError::Damaged(format!(
+                    "update {} stands where update {n} should be",
+                    entry.n
+                ))
+                .into());
             }
-            log.check_seal(&format!("update {n}"), &std::mem::take(&mut entry.seal), &entry)?;
+            log.check_seal(
+                &format!("update {n}"),
+                &std::mem::take(&mut entry.seal),
+                &entry,
+            )?;
             log.apply(entry);
         }
         Ok(log)
@@ -112,11 +130,13 @@ impl Log {
         self.seal_with(&entry);
         entry.seal.clone_from(&self.seal);
         let separator = if self.text.ends_with('\n') { "" } else { "\n" };
-        let addition = files::in_style_of(&self.text, &(separator.to_owned() + &document::to_yaml(&[&entry])));
+        let addition = files::in_style_of(
+            &self.text,
+            &(separator.to_owned() + &document::to_yaml(&[&entry])),
+        );
         self.text += addition.trim_start_matches('\u{feff}');
         self.apply(entry);
     }
-
 
     fn start_from(&mut self, base: Base) {
         self.catalog = base.api_catalog;
@@ -132,31 +152,59 @@ impl Log {
         if let Some(hash) = &entry.settings_hash {
             self.settings_hash.clone_from(hash);
         }
-        self.requirements_hash = entry.requirements_hash.clone().or(self.requirements_hash.take());
+        self.requirements_hash = entry
+            .requirements_hash
+            .clone()
+            .or(self.requirements_hash.take());
         self.entries.push(entry);
     }
 
     fn seal_with(&mut self, unsealed: &impl Serialize) {
-        self.seal = short_hash(serde_json::to_vec(&(&self.seal, unsealed)).expect("entries are JSON"));
+        self.seal =
+            short_hash(&serde_json::to_string(&(&self.seal, unsealed)).expect("entries are JSON"));
     }
 
-    fn check_seal(&mut self, name: &str, stated: &str, unsealed: &impl Serialize) -> Result<(), LogError> {
+    fn check_seal(
+        &mut self,
+        name: &str,
+        stated: &str,
+        unsealed: &impl Serialize,
+    ) -> Result<(), LogError> {
         self.seal_with(unsealed);
-        if self.seal == stated { Ok(()) } else { Err(LogError::Damaged(format!("{name} was changed after it was written"))) }
+        if self.seal == stated {
+            Ok(())
+        } else {
+            Err(LogError::Damaged(format!(
+                "{name} was changed after it was written"
+            )))
+        }
     }
 }
 
 /// The conflict lies in the entry that its next line starts, else in the last one before it.
 fn check_conflicts(path: &str, text: &str) -> Result<(), LogError> {
-    let is_marker = |line: &str| ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker));
+    let is_marker = |line: &str| {
+        ["<<<<<<<", "=======", ">>>>>>>"]
+            .iter()
+            .any(|marker| line.starts_with(marker))
+    };
     let Some(index) = text.lines().position(is_marker) else {
         return Ok(());
     };
-    let entry = match text.lines().take(index + 2).filter(|line| line.starts_with("- ")).count() {
+    let entry = match text
+        .lines()
+        .take(index + 2)
+        .filter(|line| line.starts_with("- "))
+        .count()
+    {
         0 => "its base".to_owned(),
         n => format!("update {n}"),
     };
-    Err(LogError::Conflict { entry, line: index + 1, path: path.to_owned() })
+    Err(LogError::Conflict {
+        entry,
+        line: index + 1,
+        path: path.to_owned(),
+    })
 }
 
 #[cfg(test)]
@@ -165,16 +213,35 @@ mod tests {
 
     fn history() -> Log {
         let mut ledger = Ledger::default();
-        for (name, hash) in [("use a::{b,c}", "123456e78901"), ("(header)", "000000000012"), ("null", "123456789012")] {
+        for (name, hash) in [
+            ("use a::{b,c}", "123456e78901"),
+            ("(header)", "000000000012"),
+            ("null", "123456789012"),
+        ] {
             ledger.own("pets::get", name, hash);
         }
-        let api_catalog = [("GET /a: #b".to_owned(), "x".to_owned()), ("GET /long".repeat(200), "y".to_owned())].into();
-        let mut log = Log::new(Base { api_catalog, items: ledger.items.clone(), ..Base::default() });
+        let api_catalog = [
+            ("GET /a: #b".to_owned(), "x".to_owned()),
+            ("GET /long".repeat(200), "y".to_owned()),
+        ]
+        .into();
+        let mut log = Log::new(Base {
+            api_catalog,
+            items: ledger.items.clone(),
+            ..Base::default()
+        });
         for note in ["first", "sec\nond\u{85}\u{2028}", "third"] {
             ledger.forget("pets::get", "null");
             ledger.edits.set("pets", note, DELETED);
             let catalog_patch = [("GET /a: #b".to_owned(), REMOVED.to_owned())].into();
-            log.append(Entry { note: note.into(), catalog_patch, ..Entry::default() }, &ledger);
+            log.append(
+                Entry {
+                    note: note.into(),
+                    catalog_patch,
+                    ..Entry::default()
+                },
+                &ledger,
+            );
         }
         assert_eq!(log.ledger, ledger);
         log
@@ -183,7 +250,10 @@ mod tests {
     #[test]
     fn the_state_is_rebuilt_from_the_text_alone() {
         let log = history();
-        for text in [log.text.clone(), format!("\u{feff}{}", log.text.replace('\n', "\r\n"))] {
+        for text in [
+            log.text.clone(),
+            format!("\u{feff}{}", log.text.replace('\n', "\r\n")),
+        ] {
             let read = Log::parse("log.yaml", text).unwrap();
             assert_eq!((&read.ledger, &read.catalog), (&log.ledger, &log.catalog));
         }
@@ -194,10 +264,22 @@ mod tests {
         let text = history().text;
         let starts: Vec<_> = text.match_indices("\n- ").map(|(start, _)| start).collect();
         for (damaged, expected) in [
-            (text.replace("note: third", "note: 3rd"), "update 3 was changed"),
-            (text.replace("000000000012", "000000000013"), "its base was changed"),
-            ([&text[..starts[1]], &text[starts[2]..]].concat(), "update 3 stands where update 2"),
-            ([&text[..starts[1]], "\n<<<<<<< HEAD", &text[starts[1]..]].concat(), "conflict in update 2"),
+            (
+                text.replace("note: third", "note: 3rd"),
+                "update 3 was changed",
+            ),
+            (
+                text.replace("000000000012", "000000000013"),
+                "its base was changed",
+            ),
+            (
+                [&text[..starts[1]], &text[starts[2]..]].concat(),
+                "update 3 stands where update 2",
+            ),
+            (
+                [&text[..starts[1]], "\n<<<<<<< HEAD", &text[starts[1]..]].concat(),
+                "conflict in update 2",
+            ),
             (text.replace("version: 1", "version: 2"), "upgrade"),
         ] {
             let message = Log::parse("log.yaml", damaged).unwrap_err().to_string();

@@ -55,14 +55,22 @@ impl Merge<'_> {
     /// Changes `disk`, which also holds the user's own files. Those are only read.
     pub fn run(&self, disk: &mut Documents, logged: &Ledger) -> Result<Merged, SuiteError> {
         let files: BTreeSet<_> = logged.files().chain(self.fresh.keys().cloned()).collect();
-        let hashes = |disk: &Documents| Hashes::of(disk.iter().filter(|(file, _)| files.contains(*file)));
+        let hashes =
+            |disk: &Documents| Hashes::of(disk.iter().filter(|(file, _)| files.contains(*file)));
         let (fresh, mut found) = rayon::join(|| Hashes::of(self.fresh), || hashes(disk));
         let mut ledger = logged.clone();
         let mut changes = relocate::relocate(disk, &mut ledger, &found, &fresh);
         if !changes.is_empty() {
             found = hashes(disk);
         }
-        let mut edits = survey(&mut ledger, &found, Some(Outlook { fresh: &fresh, removed: self.removed }));
+        let mut edits = survey(
+            &mut ledger,
+            &found,
+            Some(Outlook {
+                fresh: &fresh,
+                removed: self.removed,
+            }),
+        );
         self.give_up_edits(&mut ledger, &found)?;
         edits.retain(|edit| !self.reset.iter().any(|path| is_named(&edit.item, path)));
         if !edits.is_empty() && !self.adopts_edits {
@@ -71,11 +79,21 @@ impl Merge<'_> {
         let adoption = (!edits.is_empty()).then(|| {
             let edited = edits.iter().map(|edit| edit.item.clone()).collect();
             let impact = Graph::of(disk, &HashSet::new()).impact(&edited, &BTreeSet::new());
-            Step { ledger: ledger.clone(), changes: edits, impact }
+            Step {
+                ledger: ledger.clone(),
+                changes: edits,
+                impact,
+            }
         });
 
         let frozen = self.frozen(disk, &ledger, &fresh);
-        let mut weaver = Weaver { ledger: &mut ledger, frozen, changed: self.changed, reason: self.reason, notes: Notes::default() };
+        let mut weaver = Weaver {
+            ledger: &mut ledger,
+            frozen,
+            changed: self.changed,
+            reason: self.reason,
+            notes: Notes::default(),
+        };
         let mut notes = {
             self.weave(&mut weaver, disk, &files);
             weaver.notes
@@ -86,7 +104,14 @@ impl Merge<'_> {
             return Err(SuiteError::Locked(notes.locked));
         }
         changes.append(&mut outermost(notes.changes));
-        Ok(Merged { adoption, update: Step { ledger, changes, impact } })
+        Ok(Merged {
+            adoption,
+            update: Step {
+                ledger,
+                changes,
+                impact,
+            },
+        })
     }
 
     /// Takes the named items for generated ones, so that they are regenerated or come back.
@@ -94,9 +119,16 @@ impl Merge<'_> {
         for wanted in self.reset {
             let edits = ledger.edits.clone();
             let is_generated = |scope, name| ledger.items.get(scope, name).is_some();
-            let named: Vec<_> = edits.iter().filter(|(scope, name, _)| is_generated(scope, name) && is_named(&source::join(scope, name), wanted)).collect();
+            let named: Vec<_> = edits
+                .iter()
+                .filter(|(scope, name, _)| {
+                    is_generated(scope, name) && is_named(&source::join(scope, name), wanted)
+                })
+                .collect();
             if named.is_empty() {
-                return Err(SuiteError::Setting(format!("--reset {wanted} names no generated item that was edited or deleted; give a path such as pets::get_pet::succeeds")));
+                return Err(SuiteError::Setting(format!(
+                    "--reset {wanted} names no generated item that was edited or deleted; give a path such as pets::get_pet::succeeds"
+                )));
             }
             for (scope, name, _) in named {
                 match found.get(scope, name) {
@@ -114,22 +146,55 @@ impl Merge<'_> {
             return HashSet::new();
         }
         let is_replaced = |Node { scope, item, .. }: &Node| {
-            let setups = || self.fresh.get(&source::file_of(scope)).into_iter().flat_map(|file| &file.block.items);
+            let setups = || {
+                self.fresh
+                    .get(&source::file_of(scope))
+                    .into_iter()
+                    .flat_map(|file| &file.block.items)
+            };
             // A setup that would only look a record up is no stand-in for one that creates it.
-            let still_creates = || setups().filter(|new| new.name == item.name).flat_map(|new| new.calls()).any(|key| !key.starts_with("GET "));
-            ledger.edits.get(scope, &item.name).is_none() && fresh.get(scope, &item.name).is_some() && (item.is_test() || still_creates())
+            let still_creates = || {
+                setups()
+                    .filter(|new| new.name == item.name)
+                    .flat_map(|new| new.calls())
+                    .any(|key| !key.starts_with("GET "))
+            };
+            ledger.edits.get(scope, &item.name).is_none()
+                && fresh.get(scope, &item.name).is_some()
+                && (item.is_test() || still_creates())
         };
         let graph = Graph::of(disk, &HashSet::new());
-        graph.callers(self.removed, |node| !is_replaced(node)).into_keys().map(str::to_owned).collect()
+        graph
+            .callers(self.removed, |node| !is_replaced(node))
+            .into_keys()
+            .map(str::to_owned)
+            .collect()
     }
 
     fn weave(&self, weaver: &mut Weaver, disk: &mut Documents, files: &BTreeSet<String>) {
         for file in files {
-            let (document, scope) = (disk.entry(file.clone()).or_default(), source::scope_of(file));
-            let place = Place { scope: &scope, operation: None, line_end: document.line_end() };
-            weaver.weave(&mut document.block, self.fresh.get(file).map_or(&[], |fresh| &fresh.block.items), place);
+            let (document, scope) = (
+                disk.entry(file.clone()).or_default(),
+                source::scope_of(file),
+            );
+            let place = Place {
+                scope: &scope,
+                operation: None,
+                line_end: document.line_end(),
+            };
+            weaver.weave(
+                &mut document.block,
+                self.fresh.get(file).map_or(&[], |fresh| &fresh.block.items),
+                place,
+            );
         }
-        let Notes { added, regenerated, stale, spare, .. } = &weaver.notes;
+        let Notes {
+            added,
+            regenerated,
+            stale,
+            spare,
+            ..
+        } = &weaver.notes;
         if added.is_empty() && stale.is_empty() {
             return;
         }
@@ -137,35 +202,63 @@ impl Merge<'_> {
         if !(stale.is_empty() && spare.is_empty()) {
             unneeded = Graph::of(disk, spare).unneeded(
                 |path| !stale.contains(path) && !spare.contains(path),
-                |from, to| !spare.contains(to) || added.contains(from) || regenerated.contains(from),
+                |from, to| {
+                    !spare.contains(to) || added.contains(from) || regenerated.contains(from)
+                },
             );
         }
         for (file, document) in disk.iter_mut().filter(|(file, _)| files.contains(*file)) {
             let scope = source::scope_of(file);
-            let place = Place { scope: &scope, operation: None, line_end: document.line_end() };
+            let place = Place {
+                scope: &scope,
+                operation: None,
+                line_end: document.line_end(),
+            };
             weaver.sweep(&mut document.block, &unneeded, place);
         }
         weaver.notes.added.retain(|path| !unneeded.contains(path));
     }
 
     /// Ignores exactly the tests that need a removed operation, and returns the impact of it all.
-    fn finish(&self, disk: &mut Documents, files: &BTreeSet<String>, notes: &mut Notes, touched: &mut HashSet<String>) -> Vec<String> {
+    fn finish(
+        &self,
+        disk: &mut Documents,
+        files: &BTreeSet<String>,
+        notes: &mut Notes,
+        touched: &mut HashSet<String>,
+    ) -> Vec<String> {
         let graph = Graph::of(disk, &HashSet::new());
         let callers = graph.callers(self.removed, |_| true);
         let mut texts = std::collections::HashMap::new();
         for Node { path, scope, item } in graph.nodes.iter().filter(|node| node.item.is_test()) {
-            let cause = callers.get(&**path).map(|keys| format!("{} removed", keys.join(", ")));
+            let cause = callers
+                .get(&**path)
+                .map(|keys| format!("{} removed", keys.join(", ")));
             if cause.is_none() && !item.has_tool_ignore() {
                 continue;
             }
             let file = source::file_of(scope);
             let line_end = disk.get(&file).map_or("\n", |document| document.line_end());
-            let text = item.with_tool_ignore(cause.as_ref().map(|cause| format!("{TOOL_IGNORE}{cause}")).as_deref(), line_end);
-            let (action, reason) = cause.map_or((Action::Restored, "its operations are described again".to_owned()), |cause| (Action::Ignored, cause));
+            let text = item.with_tool_ignore(
+                cause
+                    .as_ref()
+                    .map(|cause| format!("{TOOL_IGNORE}{cause}"))
+                    .as_deref(),
+                line_end,
+            );
+            let (action, reason) = cause.map_or(
+                (
+                    Action::Restored,
+                    "its operations are described again".to_owned(),
+                ),
+                |cause| (Action::Ignored, cause),
+            );
             if text == item.text {
                 continue;
             } else if !files.contains(&file) {
-                notes.changes.push(Change::new(path, Action::Review, reason));
+                notes
+                    .changes
+                    .push(Change::new(path, Action::Review, reason));
             } else if item.hash_if_unlocked().is_some() {
                 notes.locked.push(format!("{path}: {reason}"));
             } else {
@@ -175,16 +268,26 @@ impl Merge<'_> {
             }
         }
         // A reworded module affects no test. A new one has new tests.
-        let written = graph.nodes.iter().filter(|node| node.item.is_code() || node.scope == CONTRACT).map(|node| &node.path);
-        touched.extend(written.filter(|path| notes.added.contains(*path) || notes.regenerated.contains(*path)).cloned());
+        let written = graph
+            .nodes
+            .iter()
+            .filter(|node| node.item.is_code() || node.scope == CONTRACT)
+            .map(|node| &node.path);
+        touched.extend(
+            written
+                .filter(|path| notes.added.contains(*path) || notes.regenerated.contains(*path))
+                .cloned(),
+        );
         let impact = graph.impact(touched, self.changed);
         if !texts.is_empty() {
             for (file, document) in disk {
-                document.block.walk_mut(&source::scope_of(file), &mut |scope, item| {
-                    if let Some(text) = texts.remove(&source::join(scope, &item.name)) {
-                        item.text = text;
-                    }
-                });
+                document
+                    .block
+                    .walk_mut(&source::scope_of(file), &mut |scope, item| {
+                        if let Some(text) = texts.remove(&source::join(scope, &item.name)) {
+                            item.text = text;
+                        }
+                    });
             }
         }
         impact

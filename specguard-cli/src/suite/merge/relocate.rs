@@ -15,7 +15,12 @@ struct Move {
 }
 
 /// Afterwards a module on disk and a `fresh` one of the same path are about the same operation.
-pub fn relocate(disk: &mut Documents, ledger: &mut Ledger, found: &Hashes, fresh: &Hashes) -> Vec<Change> {
+pub fn relocate(
+    disk: &mut Documents,
+    ledger: &mut Ledger,
+    found: &Hashes,
+    fresh: &Hashes,
+) -> Vec<Change> {
     let moves = plan(&ledger.items, found, fresh);
     // All are lifted before any is put down, since two may swap names.
     let lifted: Vec<_> = moves.iter().map(|step| step.lift(disk, ledger)).collect();
@@ -23,13 +28,15 @@ pub fn relocate(disk: &mut Documents, ledger: &mut Ledger, found: &Hashes, fresh
         step.put(lifted, disk, ledger);
     }
     let made = moves.into_iter().filter(|step| step.is_on_disk);
-    made.map(|step| Change::new(step.to, Action::Moved, format!("it was {}", step.from))).collect()
+    made.map(|step| Change::new(step.to, Action::Moved, format!("it was {}", step.from)))
+        .collect()
 }
 
 /// The operation of each endpoint module at the top of a file, by path.
 fn modules(hashes: &Hashes) -> BTreeMap<String, &str> {
     let top = hashes.iter().filter(|(scope, ..)| !scope.contains("::"));
-    top.filter_map(|(scope, name, hash)| Some((source::join(scope, name), hash.split_once(' ')?.1))).collect()
+    top.filter_map(|(scope, name, hash)| Some((source::join(scope, name), hash.split_once(' ')?.1)))
+        .collect()
 }
 
 fn plan(logged: &Hashes, found: &Hashes, fresh: &Hashes) -> Vec<Move> {
@@ -38,28 +45,60 @@ fn plan(logged: &Hashes, found: &Hashes, fresh: &Hashes) -> Vec<Move> {
     // An operation whose path parameters were renamed is still the same one.
     let known: BTreeSet<_> = logged.values().collect();
     let unknown = homes.iter().filter(|(key, _)| !known.contains(key));
-    let mut renamed: BTreeMap<_, _> = unknown.map(|(key, home)| (without_names(key), *home)).collect();
+    let mut renamed: BTreeMap<_, _> = unknown
+        .map(|(key, home)| (without_names(key), *home))
+        .collect();
     let aside = |path: &str, key: &str| {
-        let names = (1..).map(|n| if n == 1 { format!("{path}_old") } else { format!("{path}_old_{n}") });
-        let mut free = names.filter(|name| !wanted.contains_key(name) && !logged.contains_key(name));
-        free.find(|name| found.get(name).is_none_or(|holder| *holder == key && found.get(path) != Some(&key))).expect("names never run out")
+        let names = (1..).map(|n| {
+            if n == 1 {
+                format!("{path}_old")
+            } else {
+                format!("{path}_old_{n}")
+            }
+        });
+        let mut free =
+            names.filter(|name| !wanted.contains_key(name) && !logged.contains_key(name));
+        free.find(|name| {
+            found
+                .get(name)
+                .is_none_or(|holder| *holder == key && found.get(path) != Some(&key))
+        })
+        .expect("names never run out")
     };
     let mut moves = Vec::new();
     let mut settled = BTreeSet::new();
     for (path, key) in &logged {
-        let is_on_disk = found.get(path).is_some_and(|holder| holder == key || !homes.contains_key(holder));
+        let is_on_disk = found
+            .get(path)
+            .is_some_and(|holder| holder == key || !homes.contains_key(holder));
         settled.extend(is_on_disk.then_some(path));
-        let to = match homes.get(key).copied().or_else(|| renamed.remove(&without_names(key))) {
+        let to = match homes
+            .get(key)
+            .copied()
+            .or_else(|| renamed.remove(&without_names(key)))
+        {
             Some(home) => home.clone(),
             None if wanted.contains_key(path) => aside(path, key),
             None => continue,
         };
-        moves.extend((to != *path).then(|| Move { from: path.clone(), to, is_on_disk }));
+        moves.extend((to != *path).then(|| Move {
+            from: path.clone(),
+            to,
+            is_on_disk,
+        }));
     }
-    let arrivals: BTreeSet<_> = moves.iter().filter(|step| step.is_on_disk).map(|step| step.to.clone()).collect();
+    let arrivals: BTreeSet<_> = moves
+        .iter()
+        .filter(|step| step.is_on_disk)
+        .map(|step| step.to.clone())
+        .collect();
     for (path, key) in found.iter().filter(|(path, _)| !settled.contains(path)) {
         if arrivals.contains(path) || wanted.get(path).is_some_and(|wanted| wanted != key) {
-            moves.push(Move { from: path.clone(), to: aside(path, key), is_on_disk: true });
+            moves.push(Move {
+                from: path.clone(),
+                to: aside(path, key),
+                is_on_disk: true,
+            });
         }
     }
     moves
@@ -96,13 +135,24 @@ impl Move {
                 // It keeps its place, under a name that no module can have.
                 items[index].name = self.to.clone();
             } else {
-                let is_theirs = |item: &&Item| matches!(item.kind, Kind::Import | Kind::Helper) && ledger.items.get(scope, &item.name).is_none();
-                luggage = mentioned(&items.remove(index), items.iter().filter(is_theirs).collect());
+                let is_theirs = |item: &&Item| {
+                    matches!(item.kind, Kind::Import | Kind::Helper)
+                        && ledger.items.get(scope, &item.name).is_none()
+                };
+                luggage = mentioned(
+                    &items.remove(index),
+                    items.iter().filter(is_theirs).collect(),
+                );
                 document.block.space(index, line_end);
             }
         }
-        let records = [&mut ledger.items, &mut ledger.edits].map(|hashes| (hashes.remove(scope, name), hashes.take_inside(&self.from)));
-        Lifted { module, luggage, records }
+        let records = [&mut ledger.items, &mut ledger.edits]
+            .map(|hashes| (hashes.remove(scope, name), hashes.take_inside(&self.from)));
+        Lifted {
+            module,
+            luggage,
+            records,
+        }
     }
 
     fn put(&self, mut lifted: Lifted, disk: &mut Documents, ledger: &mut Ledger) {
@@ -110,7 +160,12 @@ impl Move {
         if let Some(mut module) = lifted.module {
             let old_hash = module.hash.clone();
             module.rename(name);
-            lifted.records.iter_mut().flat_map(|(own, _)| own).filter(|hash| **hash == old_hash).for_each(|hash| hash.clone_from(&module.hash));
+            lifted
+                .records
+                .iter_mut()
+                .flat_map(|(own, _)| own)
+                .filter(|hash| **hash == old_hash)
+                .for_each(|hash| hash.clone_from(&module.hash));
             let document = disk.entry(source::file_of(scope)).or_default();
             match document.block.position(&self.to) {
                 Some(index) => document.block.items[index] = module,
@@ -123,9 +178,14 @@ impl Move {
                 }
             }
         }
-        for (hashes, (own, inside)) in [&mut ledger.items, &mut ledger.edits].into_iter().zip(lifted.records) {
+        for (hashes, (own, inside)) in [&mut ledger.items, &mut ledger.edits]
+            .into_iter()
+            .zip(lifted.records)
+        {
             own.inspect(|hash| hashes.set(scope, name, hash));
-            inside.iter().for_each(|(inner, name, hash)| hashes.set(&inner.replacen(&self.from, &self.to, 1), name, hash));
+            inside.iter().for_each(|(inner, name, hash)| {
+                hashes.set(&inner.replacen(&self.from, &self.to, 1), name, hash)
+            });
         }
     }
 }
@@ -137,8 +197,11 @@ fn mentioned(module: &Item, mut candidates: Vec<&Item>) -> Vec<Item> {
     while let Some(item) = pending.pop() {
         pending.extend(item.body.iter().flat_map(|body| &body.items));
         let mentions = item.mentions();
-        let is_mentioned = |name| name == "*" || mentions.contains(&Mention::Name { module: None, name });
-        for candidate in candidates.extract_if(.., |candidate| is_mentioned(&candidate.name) || candidate.imported().into_iter().any(is_mentioned)) {
+        let is_mentioned =
+            |name| name == "*" || mentions.contains(&Mention::Name { module: None, name });
+        for candidate in candidates.extract_if(.., |candidate| {
+            is_mentioned(&candidate.name) || candidate.imported().into_iter().any(is_mentioned)
+        }) {
             pending.push(candidate);
             wanted.push(candidate.clone());
         }

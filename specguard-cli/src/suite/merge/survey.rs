@@ -18,24 +18,42 @@ pub struct Outlook<'a> {
 pub fn survey(ledger: &mut Ledger, found: &Hashes, outlook: Option<Outlook>) -> Vec<Change> {
     let fresh = |scope, name| outlook.and_then(|outlook| outlook.fresh.get(scope, name));
     let mut edits = Vec::new();
-    let mut note = |scope: &str, name: &str, action| edits.push(Change::new(source::join(scope, name), action, "by hand"));
+    let mut note = |scope: &str, name: &str, action| {
+        edits.push(Change::new(source::join(scope, name), action, "by hand"))
+    };
     for (scope, name, hash) in found.iter() {
         let generated = ledger.items.get(scope, name);
         if generated == Some(hash) || fresh(scope, name) == Some(hash) {
             ledger.own(scope, name, hash);
         } else if ledger.edits.get(scope, name) != Some(hash) {
             let is_known = generated.or(ledger.edits.get(scope, name)).is_some();
-            note(scope, name, if is_known { Action::Edited } else { Action::Added });
+            note(
+                scope,
+                name,
+                if is_known {
+                    Action::Edited
+                } else {
+                    Action::Added
+                },
+            );
             ledger.edits.set(scope, name, hash);
         }
     }
     let logged = ledger.items.iter().chain(ledger.edits.iter());
-    let gone = logged.filter(|(scope, name, _)| found.get(scope, name).is_none() && !ledger.is_deleted(scope, name));
-    let gone: BTreeSet<_> = gone.map(|(scope, name, _)| (scope.to_owned(), name.to_owned())).collect();
+    let gone = logged.filter(|(scope, name, _)| {
+        found.get(scope, name).is_none() && !ledger.is_deleted(scope, name)
+    });
+    let gone: BTreeSet<_> = gone
+        .map(|(scope, name, _)| (scope.to_owned(), name.to_owned()))
+        .collect();
     for (scope, name) in &gone {
         let is_expected = outlook.is_none_or(|outlook| {
-            let operation = ledger.items.operation(scope).or(ledger.items.operation(&source::join(scope, name)));
-            outlook.fresh.get(scope, name).is_some() || operation.is_some_and(|key| outlook.removed.contains(key))
+            let operation = ledger
+                .items
+                .operation(scope)
+                .or(ledger.items.operation(&source::join(scope, name)));
+            outlook.fresh.get(scope, name).is_some()
+                || operation.is_some_and(|key| outlook.removed.contains(key))
         });
         // A line of the contract that is missing is simply written again.
         let is_generated = ledger.items.get(scope, name).is_some();
@@ -53,10 +71,17 @@ pub fn survey(ledger: &mut Ledger, found: &Hashes, outlook: Option<Outlook>) -> 
 
 /// Leaves out what was added or deleted along with its module.
 pub fn outermost(mut changes: Vec<Change>) -> Vec<Change> {
-    let whole = changes.iter().filter(|change| matches!(change.action, Action::Added | Action::Deleted));
-    let whole: BTreeSet<_> = whole.map(|change| (change.item.clone(), change.action)).collect();
+    let whole = changes
+        .iter()
+        .filter(|change| matches!(change.action, Action::Added | Action::Deleted));
+    let whole: BTreeSet<_> = whole
+        .map(|change| (change.item.clone(), change.action))
+        .collect();
     changes.retain(|change| {
-        let mut modules = change.item.match_indices("::").map(|(end, _)| &change.item[..end]);
+        let mut modules = change
+            .item
+            .match_indices("::")
+            .map(|(end, _)| &change.item[..end]);
         !modules.any(|module| whole.contains(&(module.to_owned(), change.action)))
     });
     changes

@@ -46,18 +46,29 @@ impl Weaver<'_> {
         let by_name: HashMap<_, _> = fresh.iter().map(|item| (&*item.name, item)).collect();
         // New tests would be built on a request that cannot be made.
         let is_closed = place.operation.is_some()
-            && block.items.iter().any(|item| item.kind == Kind::Helper && self.frozen.contains(&source::join(place.scope, &item.name)));
+            && block.items.iter().any(|item| {
+                item.kind == Kind::Helper
+                    && self.frozen.contains(&source::join(place.scope, &item.name))
+            });
         for item in &mut block.items {
             self.revise(item, by_name.get(&*item.name).copied(), place);
         }
-        let present: HashMap<_, _> = block.items.iter().enumerate().map(|(index, item)| (item.name.clone(), index)).collect();
+        let present: HashMap<_, _> = block
+            .items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (item.name.clone(), index))
+            .collect();
         let mut position = usize::from(block.items.first().is_some_and(Item::is_header));
         let mut arrivals = Vec::new();
         for item in fresh {
             match present.get(&item.name) {
                 Some(index) => position = index + 1,
                 None if is_closed && item.is_test() => {}
-                None => arrivals.extend(self.admit(item, place).map(|new| (if item.is_header() { 0 } else { position }, new))),
+                None => arrivals.extend(
+                    self.admit(item, place)
+                        .map(|new| (if item.is_header() { 0 } else { position }, new)),
+                ),
             }
         }
         block.insert_all(arrivals);
@@ -65,7 +76,11 @@ impl Weaver<'_> {
 
     fn revise(&mut self, item: &mut Item, fresh: Option<&Item>, place: Place) {
         let path = source::join(place.scope, &item.name);
-        let operation = fresh.and_then(Item::operation).or(item.operation()).or(place.operation).map(str::to_owned);
+        let operation = fresh
+            .and_then(Item::operation)
+            .or(item.operation())
+            .or(place.operation)
+            .map(str::to_owned);
         let operation = operation.as_deref();
         if self.frozen.contains(&path) {
             return;
@@ -84,7 +99,15 @@ impl Weaver<'_> {
         }
         if let Some(body) = &mut item.body {
             let fresh = fresh.and_then(|fresh| fresh.body.as_ref());
-            self.weave(body, fresh.map_or(&[], |fresh| &fresh.items), Place { scope: &path, operation, ..place });
+            self.weave(
+                body,
+                fresh.map_or(&[], |fresh| &fresh.items),
+                Place {
+                    scope: &path,
+                    operation,
+                    ..place
+                },
+            );
         }
     }
 
@@ -94,15 +117,32 @@ impl Weaver<'_> {
         let has_moved_on = generated != fresh.map(|fresh| &*fresh.hash);
         let path = source::join(place.scope, &item.name);
         if has_moved_on && generated.is_some() && item.hash_if_unlocked().as_deref() == generated {
-            return self.notes.locked.push(format!("{path}: {}", (self.reason)(place.operation)));
+            return self
+                .notes
+                .locked
+                .push(format!("{path}: {}", (self.reason)(place.operation)));
         }
-        if has_moved_on || (item.is_code() && place.operation.is_some_and(|key| self.changed.contains(key))) {
-            self.notes.changes.push(Change::new(path, Action::Review, (self.reason)(place.operation)));
+        if has_moved_on
+            || (item.is_code()
+                && place
+                    .operation
+                    .is_some_and(|key| self.changed.contains(key)))
+        {
+            self.notes.changes.push(Change::new(
+                path,
+                Action::Review,
+                (self.reason)(place.operation),
+            ));
         }
         match fresh {
             Some(fresh) => self.ledger.items.set(place.scope, &item.name, &fresh.hash),
             // A module stays known by its operation.
-            None if item.body.is_some() => _ = self.notes.changes.pop_if(|change| has_moved_on && change.action == Action::Review),
+            None if item.body.is_some() => {
+                _ = self
+                    .notes
+                    .changes
+                    .pop_if(|change| has_moved_on && change.action == Action::Review)
+            }
             None => _ = self.ledger.items.remove(place.scope, &item.name),
         }
     }
@@ -117,8 +157,19 @@ impl Weaver<'_> {
             return None;
         }
         let body = fresh.body.as_ref().map(|inside| {
-            let mut body = Block { items: Vec::new(), end: inside.end.replace('\n', place.line_end) };
-            self.weave(&mut body, &inside.items, Place { scope: &path, operation: fresh.operation(), ..place });
+            let mut body = Block {
+                items: Vec::new(),
+                end: inside.end.replace('\n', place.line_end),
+            };
+            self.weave(
+                &mut body,
+                &inside.items,
+                Place {
+                    scope: &path,
+                    operation: fresh.operation(),
+                    ..place
+                },
+            );
             body
         });
         self.notes.added.insert(path);
@@ -139,9 +190,18 @@ impl Weaver<'_> {
             let path = source::join(place.scope, &item.name);
             let operation = item.operation().or(place.operation).map(str::to_owned);
             let operation = operation.as_deref();
-            let (is_new, is_unneeded) = (self.notes.added.contains(&path), unneeded.contains(&path));
+            let (is_new, is_unneeded) =
+                (self.notes.added.contains(&path), unneeded.contains(&path));
             if let Some(body) = &mut item.body {
-                self.sweep(body, unneeded, Place { scope: &path, operation, ..place });
+                self.sweep(
+                    body,
+                    unneeded,
+                    Place {
+                        scope: &path,
+                        operation,
+                        ..place
+                    },
+                );
             }
             if is_new && !is_unneeded {
                 self.ledger.own(place.scope, &item.name, &item.hash);

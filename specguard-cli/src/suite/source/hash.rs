@@ -1,16 +1,8 @@
 //! Hashes that see every word of an item and none of its layout.
 
-use sha2::{Digest, Sha256};
-
 use super::item::is_tool_ignore;
 use super::tokens::{Token, TokenKind, skip_group};
-
-/// The first 12 hex digits of the SHA-256 of `bytes`.
-pub fn short_hash(bytes: impl AsRef<[u8]>) -> String {
-    let mut first = [0; 8];
-    first[2..].copy_from_slice(&Sha256::digest(bytes)[..6]);
-    format!("{:012x}", u64::from_be_bytes(first))
-}
+use crate::diff::short_hash;
 
 /// The hash of an item. What rustfmt adds or removes does not count, nor does our own `#[ignore]`.
 pub fn of_tokens(tokens: &[Token]) -> String {
@@ -37,7 +29,7 @@ pub fn of_tokens(tokens: &[Token]) -> String {
         }
         index += 1;
     }
-    short_hash(words)
+    short_hash(&words)
 }
 
 fn push_words(words: &mut String, token: &Token) {

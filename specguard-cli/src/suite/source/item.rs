@@ -85,7 +85,12 @@ impl Item {
     /// Whether `next` follows it without a blank line. Editions of rustfmt sort numbers in
     /// different ways, so two declarations whose order hangs on a digit are kept apart.
     pub(super) fn is_listed_with(&self, next: &Self) -> bool {
-        let common = self.name.bytes().zip(next.name.bytes()).take_while(|(one, other)| one == other).count();
+        let common = self
+            .name
+            .bytes()
+            .zip(next.name.bytes())
+            .take_while(|(one, other)| one == other)
+            .count();
         let has_digit = |name: &str| name.as_bytes().get(common).is_some_and(u8::is_ascii_digit);
         self.kind == next.kind
             && match self.kind {
@@ -165,9 +170,12 @@ impl Item {
 
     /// A module's hash also covers a comment after its closing brace.
     pub(super) fn rehash_module(&mut self) {
-        let shell = [&self.text, self.body.as_ref().map_or("", |body| &body.end)].concat();
+        let shell = [&*self.text, self.body.as_ref().map_or("", |body| &body.end)].concat();
         let hash = hash::of_tokens(&lex(&shell));
-        self.hash = self.operation().map(|key| format!("{hash} {key}")).unwrap_or(hash);
+        self.hash = self
+            .operation()
+            .map(|key| format!("{hash} {key}"))
+            .unwrap_or(hash);
     }
 
     /// The names in an import, with `*` for a glob.

@@ -12,7 +12,6 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-pub use hash::short_hash;
 pub use item::{Item, Kind, Mention, TOOL_IGNORE};
 
 use super::{SuiteDir, SuiteError};
@@ -42,7 +41,14 @@ pub struct Block {
 
 impl Default for Document {
     fn default() -> Self {
-        Self { has_byte_order_mark: false, line_end: "\n", block: Block { items: Vec::new(), end: "\n".to_owned() } }
+        Self {
+            has_byte_order_mark: false,
+            line_end: "\n",
+            block: Block {
+                items: Vec::new(),
+                end: "\n".to_owned(),
+            },
+        }
     }
 }
 
@@ -85,8 +91,18 @@ impl Document {
     pub fn append(&mut self, item: Item) {
         let items = &mut self.block.items;
         let index = match item.kind {
-            Kind::Import => items.iter().take_while(|item| item.is_header() || item.kind == Kind::Import).count(),
-            _ => items.len() - usize::from(items.last().is_some_and(|last| last.kind == Kind::Remark && !last.is_header())),
+            Kind::Import => items
+                .iter()
+                .take_while(|item| item.is_header() || item.kind == Kind::Import)
+                .count(),
+            _ => {
+                items.len()
+                    - usize::from(
+                        items
+                            .last()
+                            .is_some_and(|last| last.kind == Kind::Remark && !last.is_header()),
+                    )
+            }
         };
         items.insert(index, item);
         self.block.space(index, self.line_end);
@@ -104,13 +120,16 @@ impl Block {
         if !arrivals.is_empty() {
             arrivals.extend(self.items.drain(..).enumerate());
             arrivals.sort_by_key(|(index, _)| *index);
-            self.items.extend(arrivals.into_iter().map(|(_, item)| item));
+            self.items
+                .extend(arrivals.into_iter().map(|(_, item)| item));
         }
     }
 
     /// Sets the white space before the item at `index`, after its neighbour has changed.
     pub fn space(&mut self, index: usize, line_end: &str) {
-        let Some(item) = self.items.get(index) else { return };
+        let Some(item) = self.items.get(index) else {
+            return;
+        };
         let line_ends = match index.checked_sub(1).map(|before| &self.items[before]) {
             None => usize::from(!item.indent().is_empty()),
             Some(before) if before.is_listed_with(item) => 1,
@@ -184,7 +203,10 @@ pub fn file_of(scope: &str) -> String {
 }
 
 /// Reads the files that exist among `paths`, and the modules that they declare.
-pub fn read(suite: &SuiteDir, paths: impl IntoIterator<Item = String>) -> Result<Documents, SuiteError> {
+pub fn read(
+    suite: &SuiteDir,
+    paths: impl IntoIterator<Item = String>,
+) -> Result<Documents, SuiteError> {
     let mut documents = Documents::new();
     let mut wanted: std::collections::BTreeSet<String> = paths.into_iter().collect();
     while !wanted.is_empty() {

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use rustc_lexer::LiteralKind;
 
-use super::tokens::{Preamble, Token, TokenKind, lex, skip_group};
 use super::item::HEADER;
-use super::{Block, Item, Kind, hash, short_hash};
+use super::tokens::{Preamble, Token, TokenKind, lex, skip_group};
+use super::{Block, Item, Kind, hash};
+use crate::diff::short_hash;
 
 const CATEGORIES: [&str; 8] = [
     "happy",
