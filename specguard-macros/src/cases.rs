@@ -83,6 +83,10 @@ fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(found) if found == word)
 }
 
+fn is_mark(token: &TokenTree, mark: char) -> bool {
+    matches!(token, TokenTree::Punct(found) if found.as_char() == mark)
+}
+
 fn as_group(token: &TokenTree, delimiter: Delimiter) -> Option<&Group> {
     match token {
         TokenTree::Group(group) if group.delimiter() == delimiter => Some(group),
@@ -99,9 +103,8 @@ struct Attributes {
 
 impl Attributes {
     fn take(tokens: &mut Tokens) -> syn::Result<Self> {
-        let is_hash = |token: &_| matches!(token, TokenTree::Punct(mark) if mark.as_char() == '#');
         let mut attributes = Self::default();
-        while let Some(hash) = tokens.next_if(is_hash) {
+        while let Some(hash) = tokens.next_if(|token| is_mark(token, '#')) {
             match tokens.next_if(|token| as_group(token, Delimiter::Bracket).is_some()) {
                 Some(TokenTree::Group(brackets)) => attributes.add(hash, brackets)?,
                 _ => attributes.others.push(hash),
@@ -143,8 +146,10 @@ impl Attributes {
 
 /// The test for the function that comes next in `tokens`.
 fn test(kind: &Ident, attributes: &[TokenTree], tokens: &mut Tokens) -> syn::Result<TokenStream> {
-    let is_body = |token: &TokenTree| as_group(token, Delimiter::Brace).is_some();
-    let signature: Vec<_> = std::iter::from_fn(|| tokens.next_if(|next| !is_body(next))).collect();
+    let ends_item =
+        |token: &TokenTree| is_mark(token, ';') || as_group(token, Delimiter::Brace).is_some();
+    let signature: Vec<_> =
+        std::iter::from_fn(|| tokens.next_if(|next| !ends_item(next))).collect();
     let start = signature.iter().position(|token| is_word(token, "fn"));
     let (Some((qualifiers, [_, name, parameters, returns @ ..])), Some(body)) =
         (start.map(|start| signature.split_at(start)), tokens.next())

@@ -1,7 +1,6 @@
 //! A response, and what a test may ask of it.
 
 use std::ops::Deref;
-use std::sync::Arc;
 
 use http::HeaderMap;
 use serde_json::Value;
@@ -9,8 +8,7 @@ use serde_json::Value;
 use super::checks::status::Statuses;
 use super::checks::{described, values};
 use super::input::Input;
-use super::problem::Problem;
-use super::records::{self, Call};
+use super::records;
 use super::request::checked;
 use super::resource::Resource;
 use super::test;
@@ -19,7 +17,7 @@ use super::wire::Ending;
 /// A response. Each check returns it again, so that checks chain. It has the methods of
 /// [`Resource`] too.
 #[derive(Clone, Debug)]
-pub struct Reply(Resource);
+pub struct Reply(pub(super) Resource);
 
 impl Deref for Reply {
     type Target = Resource;
@@ -101,21 +99,6 @@ impl Reply {
         let outcome = check.run(test::session(), &self.answer, checked(pointer));
         test::check(Vec::from_iter(outcome.err()));
         self.clone()
-    }
-
-    /// Reads the record that the request created, changed or deleted.
-    #[track_caller]
-    pub fn read_back(&self) -> Self {
-        let (session, request) = (test::session(), &self.answer.request);
-        let probe = || Call::probe(session, request).map(Arc::new);
-        let read = self.read.clone().or_else(probe).ok_or_else(|| {
-            let key = &request.operation.key;
-            Problem::blocked(format!("there is no way to read the record of {key}"))
-                .answered(&self.answer)
-        });
-        let mut reply = test::require(read).request().send();
-        reply.0.origin = self.origin.or(Some(request.origin()));
-        reply
     }
 
     /// Sends the same bytes once more.

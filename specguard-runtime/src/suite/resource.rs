@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::input::{Input, Node, Origin, text};
 use super::problem::Problem;
 use super::records::{Call, keys};
+use super::reply::Reply;
 use super::request::checked;
 use super::test;
 use super::wire::Answer;
@@ -82,6 +83,18 @@ impl Resource {
     pub fn header(&self, name: &str) -> Input {
         let value = self.require(self.answer.header(name), &format!("no {name} header"));
         self.input(value.into(), true)
+    }
+
+    /// Reads the record that the request created, changed or deleted.
+    #[track_caller]
+    pub fn read_back(&self) -> Reply {
+        let (session, request) = (test::session(), &self.answer.request);
+        let probe = || Call::probe(session, request).map(Arc::new);
+        let read = self.read.clone().or_else(probe);
+        let read = self.require(read, "no way to read its record");
+        let mut resource = Self::from(read.request().send());
+        resource.origin = self.origin.or(Some(request.origin()));
+        Reply(resource)
     }
 
     /// The resource of a setup that says that it created one.

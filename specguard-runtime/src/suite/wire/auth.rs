@@ -37,6 +37,13 @@ impl Message {
         self.credentials == Credentials::Real || *self.scheme() != AuthScheme::Mtls
     }
 
+    /// Whether the server wants a certificate that this request does not come with.
+    pub fn lacks_certificate(&self, session: &Session) -> bool {
+        let has_one =
+            self.presents_certificate() && self.variable(session, CLIENT_CERT_VARIABLE).is_some();
+        *self.scheme() == AuthScheme::Mtls && !has_one
+    }
+
     fn variable<'a>(&self, session: &'a Session, name: &str) -> Option<&'a str> {
         session.config.get_for(&self.service.name, name)
     }

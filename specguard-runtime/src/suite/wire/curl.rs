@@ -51,16 +51,20 @@ pub fn command(
             ));
         }
     }
-    let text = str::from_utf8(&body.bytes)
-        .ok()
-        .filter(|text| !text.contains(char::is_control));
-    match text {
+    match str::from_utf8(&body.bytes) {
         _ if body.media_type.is_none() => {}
-        _ if body.bytes.len() <= MAX_BODY_BYTES && !body.parts.is_empty() => {
-            words.extend(body.parts.iter().map(|part| form_argument(part, redactor)));
-        }
-        Some(text) if text.len() <= MAX_BODY_BYTES => {
-            words.push(format!("--data-raw {}", redactor.shell_word(text)))
+        Ok(text) if text.len() <= MAX_BODY_BYTES => {
+            if !body.parts.is_empty() {
+                words.extend(body.parts.iter().map(|part| form_argument(part, redactor)));
+            } else if text.contains(char::is_control) {
+                words.insert(
+                    0,
+                    format!("printf %b {} |", redactor.shell_word(&for_printf(text))),
+                );
+                words.push("--data-binary @-".to_owned());
+            } else {
+                words.push(format!("--data-raw {}", redactor.shell_word(text)));
+            }
         }
         _ => words.push(format!(
             "--data-binary @body # {} bytes, not shown",
@@ -68,6 +72,20 @@ pub fn command(
         )),
     }
     words.join(" ")
+}
+
+/// `text` on one line, as `printf %b` reads it.
+fn for_printf(text: &str) -> String {
+    let spell = |character: char| match character {
+        '\\' => r"\\".to_owned(),
+        _ if character.is_control() => character
+            .to_string()
+            .bytes()
+            .map(|byte| format!(r"\0{byte:03o}"))
+            .collect(),
+        _ => character.to_string(),
+    };
+    text.chars().map(spell).collect()
 }
 
 fn form_argument(part: &Part, redactor: &Redactor) -> String {

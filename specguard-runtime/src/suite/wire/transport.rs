@@ -79,8 +79,10 @@ fn attempt(
         (outcome, _) => outcome,
     };
     outcome.or_else(|error| {
-        let is_alert = format!("{error:?}").contains("AlertReceived");
-        if !message.presents_certificate() && (is_alert || was_cut_off(&error)) {
+        // Under TLS 1.3 the reset may overtake the alert that gives its reason.
+        let is_alert = format!("{error:?}").contains("AlertReceived")
+            || (was_cut_off(&error) && message.lacks_certificate(session));
+        if is_alert && !message.presents_certificate() {
             let response = HttpResponse {
                 status: StatusCode::UNAUTHORIZED,
                 headers: Default::default(),
@@ -120,6 +122,7 @@ async fn receive(
         while let Some(chunk) = incoming.chunk().await? {
             body.extend_from_slice(&chunk);
             if body.len() > session.settings.max_response_bytes {
+                body.truncate(session.settings.max_response_bytes);
                 return Ok(if may_not_end {
                     Ending::Stream
                 } else {
