@@ -105,11 +105,15 @@ fn two_suites_join_the_packages_of_one_workspace() {
     )
     .exits(0)
     .says("pets::create_pet::boundary");
-    sandbox
+    let report = sandbox
         .run_against(&demo, &["run", &own, "--json"])
         .exits(0)
-        .says("pets::list_pets")
-        .never_says("create_pet::happy\",\n      \"status\": \"passed");
+        .json();
+    let answered = report["answered"].as_object().unwrap();
+    assert!(
+        answered.keys().all(|key| key.starts_with("GET ")),
+        "{answered:?}"
+    );
 }
 
 #[test]

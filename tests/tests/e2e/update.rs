@@ -116,19 +116,12 @@ impl Store {
     /// Compiles the suite with no warning, and lists its tests.
     #[track_caller]
     fn compiles(&self, libtest: &[&str]) -> Outcome {
+        let manifest = self.file("Cargo.toml");
         let args = [
-            &[
-                "test",
-                "--manifest-path",
-                &self.file("Cargo.toml")[..],
-                "--",
-                "--list",
-            ],
+            &["test", "--manifest-path", &manifest, "--", "--list"],
             libtest,
         ]
-        .concat()
-        .join("\n");
-        let args: Vec<_> = args.lines().collect();
+        .concat();
         Outcome::of(&mut self.sandbox.program(env!("CARGO"), &args))
             .exits(0)
             .never_says("warning")
@@ -191,7 +184,8 @@ fn layout_and_files_of_ones_own_are_no_edit() {
 #[test]
 fn edits_are_named_then_adopted_and_outlive_changes() {
     let store = Store::new();
-    let edited = store.edit("create_pet", "#[boundary]", commented);
+    let edited = store.edit("create_pet", "name_too_long", commented);
+    let longest = store.item("create_pet", "longest_name");
     let deleted = store.item("create_pet", "#[auth]");
     store.edit("create_pet", "#[auth]", |_| {
         "    #[happy]\n    fn my_own() {\n        valid().send().expect(201);\n    }".to_owned()
@@ -222,7 +216,7 @@ fn edits_are_named_then_adopted_and_outlive_changes() {
         .says("my_own");
     let tests = store.read("pets.rs");
     assert!(
-        tests.contains(&edited) && tests.contains("fn my_own") && tests.contains("31"),
+        tests.contains(&edited) && tests.contains("fn my_own") && !tests.contains(&longest),
         "{tests}"
     );
     assert_ne!(store.item("create_pet", "#[auth]"), deleted);
@@ -281,7 +275,7 @@ fn a_removed_operation_ignores_what_needs_it_until_it_is_back() {
 fn a_deleted_operation_stays_deleted_when_it_changes_or_moves() {
     let store = Store::new();
     let tests = store.read("pets.rs");
-    let start = tests.find("/// Add a pet").unwrap();
+    let start = tests.find("// Add a pet").unwrap();
     let end = start + tests[start..].find("\n}\n").unwrap() + 3;
     store.sandbox.write(
         &store.file("pets.rs"),
@@ -306,7 +300,7 @@ fn a_deleted_operation_stays_deleted_when_it_changes_or_moves() {
 fn a_locked_test_stops_an_update_that_would_change_it() {
     let store = Store::new();
     let lock = |test: &str| test.replacen("    fn ", "    #[locked]\n    fn ", 1);
-    store.edit("create_pet", "41", lock);
+    store.edit("create_pet", "name_too_long", lock);
     store.edit("get_pet", "#[happy]", lock);
     store.add_read("/openapi.yaml", "meta");
     store.update(&["--adopt-edits"]).exits(0);
@@ -447,7 +441,7 @@ fn updates_at_once_take_turns_and_a_killed_one_is_whole_or_nothing() {
     for round in 0..8 {
         store.set_longest_name(31 + round);
         store.add_read(&format!("/new{round}"), &format!("new{round}"));
-        let mut child = start();
+        let (tests, mut child) = (store.read("pets.rs"), start());
         while !stage.exists() && child.try_wait().unwrap().is_none() {
             std::thread::yield_now();
         }
@@ -460,10 +454,7 @@ fn updates_at_once_take_turns_and_a_killed_one_is_whole_or_nothing() {
             store.read("main.rs").contains(&format!("mod new{round};")),
             !is_old
         );
-        assert_eq!(
-            store.read("pets.rs").contains(&(32 + round).to_string()) && !is_old,
-            !is_old
-        );
+        assert_eq!(store.read("pets.rs") == tests, is_old);
         store.update(&[]).exits(0);
     }
 }
