@@ -4,6 +4,13 @@ use specguard_runtime::Config;
 
 /// Runs once, before the first request.
 ///
-/// The base URL and the credentials come from `SPECGUARD_BASE_URL` and `SPECGUARD_AUTH_TOKEN`. This
-/// is the place to start the service in process instead, or to add headers and hooks.
+/// The base URL and the credentials come from `SPECGUARD_BASE_URL`, `SPECGUARD_AUTH_TOKEN` and the
+/// like. This is the place to add headers and hooks, or to start the service in this process:
+///
+/// ```text
+/// config.header("X-Tenant", "tests");
+/// if !config.has_base_url() {
+///     config.serve(|listener| async { axum::serve(listener, my_service::app()).await });
+/// }
+/// ```
 pub fn configure(_config: &mut Config) {}

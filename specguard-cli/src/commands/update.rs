@@ -143,7 +143,7 @@ impl Common {
             () if outcome.is_new => console::note(format_args!(
                 "Next: {STRONG}specguard run {folder} --base-url URL{STRONG:#}"
             )),
-            () if outcome.was_behind() => console::note(format_args!(
+            () if !outcome.changes.is_empty() => console::note(format_args!(
                 "Next: {STRONG}specguard run {folder} --only-changed{STRONG:#}"
             )),
             () => {}

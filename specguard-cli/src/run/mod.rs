@@ -143,16 +143,21 @@ fn execute(
             .args(libtest::arguments(&options.libtest_args))
             .args(selection);
         let status = child::stream(&mut command, deadline, |stream, line| {
-            let line = redactor.text(line);
             if shows_output {
-                progress.note(console::plain_lines(&line));
+                progress.note(console::plain_lines(&redactor.text(line)));
             }
             match stream {
-                Stream::Out => transcript.read(&line, &progress),
-                Stream::Err => transcript.remember(&line),
+                Stream::Out => transcript.read(line, &progress),
+                Stream::Err => transcript.remember(line),
             }
         })?;
-        transcript.finish(status).map_err(RunError::Crashed)?;
+        transcript
+            .finish(status)
+            .map_err(|end| RunError::Crashed(redactor.text(&end).into_owned()))?;
+    }
+    // Only now, as a short secret may also be a word in the name of a test.
+    for test in &mut transcript.results {
+        test.output = redactor.text(&test.output).into_owned();
     }
     Ok(transcript)
 }

@@ -152,7 +152,14 @@ impl RunReport {
         report.known.dedup();
         report.fixed.sort();
         report.leaks.sort();
-        let are_credentials_good = report.are_credentials_good();
+        let is_turned_away = |test: &&TestResult| test.failures.iter().any(is_about_credentials);
+        // A few operations that want other credentials do not void a run.
+        let is_common = report.tests.iter().filter(is_turned_away).count() * 4 >= report.passed();
+        let class = if is_common && !report.are_credentials_good() {
+            Class::Configuration
+        } else {
+            Class::Blocked
+        };
         for test in &mut report.tests {
             if test.status == Status::Failed && test.failures.is_empty() {
                 test.failures.push(test.panic());
@@ -160,9 +167,9 @@ impl RunReport {
             for failure in test
                 .failures
                 .iter_mut()
-                .filter(|failure| are_credentials_good && rejects_credentials(failure))
+                .filter(|failure| is_about_credentials(failure))
             {
-                failure.class = Class::Blocked;
+                failure.class = class;
             }
         }
         let unreached = operations
@@ -210,10 +217,12 @@ impl RunReport {
         let reason = tests().find_map(|test| match &test.status {
             Status::Ignored(reason) => Some(format!("ignored: {reason}")),
             _ => test.failures.first().map(|failure| {
-                format!(
-                    "its tests failed or were blocked ({})",
-                    class_name(failure.class)
-                )
+                match failure.class {
+                    Class::Mismatch => "its tests failed",
+                    Class::Rejected => "its requests were refused",
+                    _ => "its tests were blocked",
+                }
+                .to_owned()
             }),
         });
         reason.unwrap_or_else(|| match (names.len(), tests().count()) {
@@ -307,6 +316,10 @@ impl RunReport {
     }
 }
 
+fn is_about_credentials(failure: &Failure) -> bool {
+    failure.status == Some(401) && !is_fault(failure.class)
+}
+
 fn rejects_credentials(failure: &Failure) -> bool {
     failure.class == Class::Configuration && failure.status == Some(401)
 }
@@ -381,7 +394,7 @@ mod tests {
 
     #[test]
     fn a_401_voids_the_run_unless_the_credentials_work_elsewhere() {
-        let failures = [(Class::Mismatch, 200), (Class::Configuration, 401)];
+        let failures = [(Class::Mismatch, 200), (Class::Blocked, 401)];
         assert!(matches!(
             report(&failures, &[200]).verdict(),
             Verdict::Inconclusive(_)

@@ -24,7 +24,7 @@ fn the_examples_are_what_generate_writes() {
         .exits(0);
     for (name, text) in sandbox.snapshot("petstore") {
         let is_generated = name.components().count() == 1
-            && !["Cargo.toml", ".gitignore"]
+            && !["Cargo.toml", ".gitignore", "support.rs"]
                 .iter()
                 .any(|own| name.ends_with(own));
         let kept = specguard::files::read_text(&repository().join("examples/petstore").join(&name));

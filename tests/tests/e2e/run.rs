@@ -87,8 +87,9 @@ fn a_run_that_cannot_check_anything_says_what_to_do() {
     run(&[]).says("--base-url");
     run(&["--base-url", &closed, "--auth-token", Demo::TOKEN]).says("check that the API is up");
     run(&["--base-url", &demo.url]).says("SPECGUARD_AUTH_TOKEN");
-    run(&["--base-url", &demo.url, "--auth-token", "a-wrong-one"])
+    run(&["--base-url", &demo.url, "--auth-token", "wrong"])
         .says("401")
+        .says("0 failed")
         .says("--auth-token");
     run(&["--base-url", &demo.url, "--", "no_such_test"]).says("no test was selected");
     sandbox.edit(&format!("{suite}/pets.rs"), ".send()", ".sent_off()");

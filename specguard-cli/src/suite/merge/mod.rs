@@ -94,10 +94,8 @@ impl Merge<'_> {
             reason: self.reason,
             notes: Notes::default(),
         };
-        let mut notes = {
-            self.weave(&mut weaver, disk, &files);
-            weaver.notes
-        };
+        self.weave(&mut weaver, disk, &files);
+        let mut notes = weaver.notes;
         let mut touched: HashSet<_> = changes.iter().map(|moved| moved.item.clone()).collect();
         let impact = self.finish(disk, &files, &mut notes, &mut touched);
         if !notes.locked.is_empty() {

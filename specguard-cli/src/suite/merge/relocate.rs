@@ -107,7 +107,7 @@ fn plan(logged: &Hashes, found: &Hashes, fresh: &Hashes) -> Vec<Move> {
 /// A module on its way, and what the ledger's two lists say of it and of its items.
 struct Lifted {
     module: Option<Item>,
-    /// The user's imports and helpers that it mentions, for when it goes to another file.
+    /// The imports and helpers that it mentions, for when it goes to another file.
     luggage: Vec<Item>,
     records: [(Option<String>, Hashes); 2],
 }
@@ -135,13 +135,10 @@ impl Move {
                 // It keeps its place, under a name that no module can have.
                 items[index].name = self.to.clone();
             } else {
-                let is_theirs = |item: &&Item| {
-                    matches!(item.kind, Kind::Import | Kind::Helper)
-                        && ledger.items.get(scope, &item.name).is_none()
-                };
+                let is_luggage = |item: &&Item| matches!(item.kind, Kind::Import | Kind::Helper);
                 luggage = mentioned(
                     &items.remove(index),
-                    items.iter().filter(is_theirs).collect(),
+                    items.iter().filter(is_luggage).collect(),
                 );
                 document.block.space(index, line_end);
             }
@@ -172,8 +169,22 @@ impl Move {
                 None => document.append(module),
             }
             for item in lifted.luggage {
-                if document.block.position(&item.name).is_none() {
-                    ledger.edits.set(scope, &item.name, &item.hash);
+                let imports = |other: &Item| {
+                    item.imported()
+                        .last()
+                        .is_some_and(|name| *name != "*" && other.imported().contains(name))
+                };
+                if !document
+                    .block
+                    .items
+                    .iter()
+                    .any(|other| other.name == item.name || imports(other))
+                {
+                    if ledger.items.get(split(&self.from).0, &item.name) == Some(&item.hash) {
+                        ledger.own(scope, &item.name, &item.hash);
+                    } else {
+                        ledger.edits.set(scope, &item.name, &item.hash);
+                    }
                     document.append(item);
                 }
             }

@@ -180,6 +180,9 @@ impl Item {
 
     /// The names in an import, with `*` for a glob.
     pub fn imported(&self) -> Vec<&str> {
+        if self.kind != Kind::Import {
+            return Vec::new();
+        }
         let tokens = lex(&self.text)
             .into_iter()
             .filter(|token| token.is_name() || token.text == "*");

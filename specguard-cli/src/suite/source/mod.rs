@@ -93,7 +93,9 @@ impl Document {
         let index = match item.kind {
             Kind::Import => items
                 .iter()
-                .take_while(|item| item.is_header() || item.kind == Kind::Import)
+                .take_while(|other| {
+                    other.is_header() || (other.kind == Kind::Import && other.name < item.name)
+                })
                 .count(),
             _ => {
                 items.len()
