@@ -1,6 +1,7 @@
 //! The command line: one file a command, holding its arguments and wiring.
 
 mod accept;
+mod auto;
 mod baseline;
 mod compare;
 mod completions;
@@ -61,6 +62,7 @@ enum Command {
     Diff(Box<diff::Args>),
     Explain(explain::Args),
     Schema(schema::Args),
+    Auto(auto::Args),
     Completions(completions::Args),
 }
 
@@ -80,6 +82,7 @@ impl Command {
             Self::Compare(args) => args.execute(),
             Self::Diff(args) => args.execute(),
             Self::Explain(args) => args.execute(),
+            Self::Auto(args) => args.execute(),
             Self::Completions(args) => args.execute(),
         }
     }

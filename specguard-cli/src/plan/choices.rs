@@ -51,6 +51,23 @@ pub struct Mark {
 }
 
 impl Mark {
+    /// The mark for one check of `test`.
+    pub fn new(test: &str, check: &KnownFailure) -> Self {
+        let KnownFailure {
+            status,
+            pointer,
+            rule,
+            seen,
+        } = check.clone();
+        Self {
+            test: test.to_owned(),
+            status,
+            pointer,
+            rule,
+            seen,
+        }
+    }
+
     /// The check, as the runtime names it.
     pub fn check(&self) -> KnownFailure {
         KnownFailure {

@@ -22,6 +22,14 @@ impl Place {
         matches!(self, Self::Parameter(Location::Path, _))
     }
 
+    /// The reverse of [`Place::parse`].
+    pub fn spell(&self, pointer: &str) -> String {
+        match self {
+            Self::Body => pointer.to_owned(),
+            parameter => parameter.to_string(),
+        }
+    }
+
     /// A place as `suite.yaml` spells it, `query limit` or `/name`, with the pointer into it.
     pub fn parse(text: &str) -> Option<(Self, &str)> {
         if text.is_empty() || text.starts_with('/') {

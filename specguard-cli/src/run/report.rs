@@ -183,6 +183,27 @@ impl RunReport {
         report
     }
 
+    /// Takes in a later run of some of the tests.
+    pub fn overlay(&mut self, later: Self) {
+        self.tests.retain(|test| later.test(&test.name).is_none());
+        for checks in [&mut self.known, &mut self.fixed] {
+            checks.retain(|check| later.test(&check.test).is_none());
+        }
+        self.unreached
+            .retain(|unreached| !later.has_reached(&unreached.operation));
+        self.tests.extend(later.tests);
+        self.tests.sort_by(|one, other| one.name.cmp(&other.name));
+        self.known.extend(later.known);
+        self.fixed.extend(later.fixed);
+        self.leaks.extend(later.leaks);
+        for (operation, statuses) in later.answered {
+            self.answered.entry(operation).or_default().extend(statuses);
+        }
+        self.swept += later.swept;
+        self.waited += later.waited;
+        self.duration += later.duration;
+    }
+
     fn absorb(&mut self, event: Event) {
         match event {
             Event::Answered { operation, status } => {

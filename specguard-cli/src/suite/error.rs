@@ -92,7 +92,7 @@ impl SuiteError {
     }
 
     /// Refuses a YAML file of a later format, before its other keys can confuse the reader.
-    pub(super) fn check_version(file: &'static str, text: &str, known: u32) -> Result<(), Self> {
+    pub(crate) fn check_version(file: &'static str, text: &str, known: u32) -> Result<(), Self> {
         let stated = text.lines().find_map(|line| {
             let rest = line
                 .trim_start_matches('\u{feff}')

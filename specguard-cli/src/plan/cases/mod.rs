@@ -22,6 +22,12 @@ use super::values::Extent;
 /// The most tests that one operation gets, unless the settings say otherwise.
 pub const DEFAULT_BUDGET: usize = 60;
 
+/// The name of the test that sends the valid request.
+pub const SUCCEEDS: &str = "succeeds";
+
+/// The name of the test that sends the request with every field.
+pub const ALL_FIELDS: &str = "accepts_all_fields";
+
 /// A test with what it needs.
 pub struct Planned {
     case: Case,

@@ -1,7 +1,7 @@
 //! Tests about a request as a whole.
 
 use super::statuses::{absence, refusal, success};
-use super::{Planned, Subject, answered, validity};
+use super::{ALL_FIELDS, Planned, SUCCEEDS, Subject, answered, validity};
 use crate::plan::message::Place;
 use crate::plan::outline::Kind;
 use crate::plan::script::{Action, Start, Statuses, Step};
@@ -9,7 +9,7 @@ use crate::plan::values::{Draft, Extent};
 
 impl Subject<'_, '_> {
     pub(super) fn succeeds(&self) -> Planned {
-        self.sending(Kind::Happy, "succeeds", self.valid, success(self.entry))
+        self.sending(Kind::Happy, SUCCEEDS, self.valid, success(self.entry))
     }
 
     pub(super) fn requests(&self) -> Vec<Planned> {
@@ -24,12 +24,7 @@ impl Subject<'_, '_> {
         }
         if self.full.is_some() {
             let step = Step::new(Start::Full, answered(success(self.entry)).into());
-            planned.push(self.case(
-                Kind::Happy,
-                "accepts_all_fields",
-                self.scripter(),
-                vec![step],
-            ));
+            planned.push(self.case(Kind::Happy, ALL_FIELDS, self.scripter(), vec![step]));
         }
         if self.planner.demands_credentials(self.entry.operation) {
             planned.push(self.twisting(

@@ -192,6 +192,17 @@ impl<'a> Catalogue<'a> {
             .collect()
     }
 
+    /// The creates that the description of the field at `site` mentions.
+    pub fn mentioned(&self, entry: &Entry, site: &Site) -> Vec<Candidate> {
+        let mut found = self.by_description(entry, &Wanted::new(&singular(&site.name), &site.flat));
+        found.retain(|candidate| {
+            nearness(entry, &self[candidate.maker]) > -30
+                && agrees(&candidate.keys[0][0], &self[candidate.maker], site)
+        });
+        found.sort_by_key(|candidate| std::cmp::Reverse(candidate.score));
+        found
+    }
+
     /// The field of `target`'s record that a write to it has to quote, such as its `version`.
     pub fn quoted_back(&self, target: &Entry, site: &Site) -> Option<Source> {
         let is_stamp =

@@ -318,6 +318,24 @@ impl<'a> Values<'_, 'a> {
             .collect()
     }
 
+    /// Valid values that a server may like better than the first one.
+    pub fn others(&self, site: &Site<'a>) -> Vec<Draft> {
+        let drafts: Vec<Draft> = match site.flat.main_type() {
+            Some(JsonType::Integer | JsonType::Number) => [10, 0, 3600]
+                .map(|number| Draft::Literal(number.into()))
+                .into(),
+            _ => text::second_thoughts(&site.name, &site.flat)
+                .into_iter()
+                .map(Draft::text)
+                .collect(),
+        };
+        let check = self.verifier.check(&site.node);
+        drafts
+            .into_iter()
+            .filter(|draft| check.admits(draft))
+            .collect()
+    }
+
     /// Texts of just `length` characters, best first, of which the caller takes the first that serves.
     pub fn texts_of_length(&self, site: &Site<'a>, length: u64) -> Vec<Draft> {
         if length > LONGEST_TEXT {

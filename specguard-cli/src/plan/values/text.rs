@@ -3,7 +3,7 @@
 use super::pattern::matching;
 use super::site::Site;
 use super::template::{Piece, Template};
-use crate::plan::words::{NAME_WORDS, has_word, is_one_of, last_word, singular};
+use crate::plan::words::{NAME_WORDS, has_word, is_one_of, last_word, singular, snake};
 use crate::spec::Flat;
 
 /// Fields that hold prose, which need not be unique.
@@ -139,6 +139,38 @@ pub fn candidates(name: &str, flat: &Flat, variant: u64, least: u64, most: u64) 
         .chain(last_resorts)
         .map(|template| template.padded_to(least));
     all.filter(|template| template.len() <= most).collect()
+}
+
+/// Texts in the forms that servers often demand without saying so.
+pub fn second_thoughts(name: &str, flat: &Flat) -> Vec<Template> {
+    let words = |words: &[&str]| {
+        words
+            .iter()
+            .map(|word| Template(vec![Piece::text(word)]))
+            .collect::<Vec<_>>()
+    };
+    let prose = format!("{name}_{}", snake(flat.description.unwrap_or_default()));
+    let mut texts = match () {
+        () if has_word(name, "type format encoding")
+            && has_word(&prose, "content media mime format") =>
+        {
+            words(&["json", "application/json"])
+        }
+        () if has_word(&prose, "interval duration timeout ttl") => words(&["8h", "PT8H", "3600"]),
+        () if has_word(&prose, "cron schedule") => words(&["0 3 1 1 *"]),
+        () if has_word(&prose, "version") => words(&["1.0.0", "v1"]),
+        () if has_word(name, "date at time deadline") => ["date-time", "date"]
+            .iter()
+            .filter_map(|format| shaped(format, 0))
+            .collect(),
+        () if has_word(&prose, "url link") => shaped("uri", 0).into_iter().collect(),
+        () => Vec::new(),
+    };
+    texts.extend([
+        Template(vec![Piece::Unique]),
+        Template(vec![Piece::Class(vec![('A', 'Z')], 8)]),
+    ]);
+    texts
 }
 
 /// The first value that a description such as ``One of `open` or `closed` `` spells out.
