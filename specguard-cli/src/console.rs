@@ -156,7 +156,12 @@ impl Progress {
 
     /// Prints a [`note`] above the live line.
     pub fn note(&self, text: impl Display) {
-        self.bar.suspend(|| note(text));
+        self.suspend(|| note(text));
+    }
+
+    /// Hides the live line during `work`, which may print.
+    pub fn suspend<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.bar.suspend(work)
     }
 
     fn lay_out(&self, template: &str) {

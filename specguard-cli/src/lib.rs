@@ -13,6 +13,7 @@ pub mod document;
 pub mod drift;
 pub mod files;
 pub mod interrupt;
+pub mod mcp;
 pub mod model;
 mod net;
 pub mod parity;

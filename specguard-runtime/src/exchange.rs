@@ -41,6 +41,25 @@ pub struct HttpResponse {
     pub truncated: bool,
 }
 
+impl HttpResponse {
+    /// The last segment of the `Location` header, decoded.
+    pub fn location_key(&self) -> Option<String> {
+        let location = self.headers.get(http::header::LOCATION)?.to_str().ok()?;
+        let path = location.split(['?', '#']).next()?;
+        let last = path.rsplit('/').find(|segment| !segment.is_empty())?;
+        Some(
+            percent_encoding::percent_decode_str(last)
+                .decode_utf8_lossy()
+                .into(),
+        )
+    }
+}
+
+/// `text` as one segment of a path.
+pub fn encode_segment(text: &str) -> String {
+    percent_encoding::utf8_percent_encode(text, crate::redact::RESERVED).to_string()
+}
+
 /// The media type that `headers` name, in lower case and without parameters.
 pub fn media_type(headers: &HeaderMap) -> Option<String> {
     Some(essence(

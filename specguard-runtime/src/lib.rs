@@ -10,6 +10,7 @@ pub mod recording;
 pub mod redact;
 #[cfg(feature = "sources")]
 pub mod sources;
+pub mod structure;
 #[cfg(feature = "suite")]
 mod suite;
 pub mod template;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail, ensure};
 
 use super::Verdict;
+use super::recordings::Recordings;
 use super::update::Common;
 use crate::suite::settings::{Auth, Filter, Settings};
 use crate::suite::{Options, SuiteDir, Update};
@@ -40,6 +41,8 @@ pub struct Args {
     filters: Filters,
     #[command(flatten)]
     auth: AuthFlags,
+    #[command(flatten)]
+    recordings: Recordings,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -137,7 +140,8 @@ impl Args {
         settings.auth = self.auth.choice()?.or(settings.auth.take());
         settings.budget = self.budget.or(settings.budget);
         settings.read_only |= self.read_only;
-        self.common.finish(update)
+        self.common
+            .finish(update, |update, api| self.recordings.extend(update, api))
     }
 }
 

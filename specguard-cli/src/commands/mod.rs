@@ -10,6 +10,9 @@ mod diff;
 mod explain;
 mod generate;
 mod guard;
+mod import;
+mod mcp;
+mod recordings;
 mod run;
 mod schema;
 mod subject;
@@ -59,10 +62,12 @@ enum Command {
     Accept(accept::Args),
     Validate(Box<validate::Args>),
     Compare(Box<compare::Args>),
+    Import(Box<import::Args>),
     Diff(Box<diff::Args>),
     Explain(explain::Args),
     Schema(schema::Args),
     Auto(auto::Args),
+    Mcp(Box<mcp::Args>),
     Completions(completions::Args),
 }
 
@@ -80,6 +85,8 @@ impl Command {
             Self::Accept(args) => args.execute(),
             Self::Validate(args) => args.execute(),
             Self::Compare(args) => args.execute(),
+            Self::Import(args) => args.execute(),
+            Self::Mcp(args) => args.execute(),
             Self::Diff(args) => args.execute(),
             Self::Explain(args) => args.execute(),
             Self::Auto(args) => args.execute(),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Verdict;
 use crate::console::{self, Progress, STRONG};
-use crate::spec::LoadOptions;
+use crate::spec::{Api, LoadOptions};
 use crate::suite::{Options, Outcome, SuiteDir, Update};
 
 /// How many warnings about the description are shown, unless all are asked for.
@@ -63,7 +63,7 @@ impl Args {
         let suite = SuiteDir::find(self.suite.as_deref())?;
         let mut update = Update::begin(suite.root(), self.common.options()?)?;
         update.describe_by(&self.descriptions);
-        self.common.finish(update)
+        self.common.finish(update, |_, _| Ok(()))
     }
 }
 
@@ -82,8 +82,12 @@ impl Common {
         })
     }
 
-    /// Reads the descriptions, makes the update and reports it.
-    pub fn finish(&self, mut update: Update) -> anyhow::Result<Verdict> {
+    /// Reads the descriptions, lets `extend` add files, makes the update and reports it.
+    pub fn finish(
+        &self,
+        mut update: Update,
+        extend: impl FnOnce(&mut Update, &Api) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Verdict> {
         for origin in self
             .load
             .allowed_origins
@@ -96,6 +100,7 @@ impl Common {
         }
         let progress = Progress::start("Generating");
         let api = update.load()?;
+        progress.suspend(|| extend(&mut update, &api))?;
         let outcome = update.finish(&api)?;
         drop(progress);
         self.report(&outcome)?;

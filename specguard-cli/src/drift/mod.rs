@@ -31,6 +31,7 @@ pub use baseline::Baseline;
 pub use capture::Capture;
 pub use error::DriftError;
 pub use evidence::names::is_data;
+pub(crate) use evidence::routes::looks_like_id;
 pub use evidence::{Routes, Shapes};
 pub use job::{Job, Recorded, guard, record};
 pub use review::{Proposal, Review, pending_path};

@@ -6,19 +6,11 @@ use std::path::PathBuf;
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderName, HeaderValue};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use specguard_runtime::exchange::HttpRequest;
+use specguard_runtime::exchange::{HttpRequest, encode_segment};
 
 use super::corpus::{Case, Upload};
-
-/// What may not stand in one segment of a path.
-const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'.')
-    .remove(b'_')
-    .remove(b'~');
 
 /// What is wrong with one field of a case. The message holds no value of a variable.
 #[derive(Debug)]
@@ -236,5 +228,5 @@ fn segment(name: &str, value: &str) -> Result<String, Problem> {
         let message = format!("the value saved as {name} cannot be part of a path");
         return Err(Problem::new("path", message));
     }
-    Ok(utf8_percent_encode(value, SEGMENT).to_string())
+    Ok(encode_segment(value))
 }

@@ -265,21 +265,12 @@ fn goes_alone(case: &Case) -> bool {
 }
 
 fn extract(source: &Source, response: &HttpResponse) -> Option<Value> {
-    let header = |name: &http::HeaderName| response.headers.get(name)?.to_str().ok();
     match source {
         Source::Body(pointer) => {
             let body = Json::parse(&changes::text(response)?)?.to_value();
             body.pointer(pointer).filter(|it| !it.is_null()).cloned()
         }
-        Source::Header(name) => header(name).map(Value::from),
-        Source::Location => {
-            let path = header(&http::header::LOCATION)?.split(['?', '#']).next()?;
-            let last = path.trim_end_matches('/').rsplit('/').next()?;
-            Some(
-                percent_encoding::percent_decode_str(last)
-                    .decode_utf8_lossy()
-                    .into(),
-            )
-        }
+        Source::Header(name) => response.headers.get(name)?.to_str().ok().map(Value::from),
+        Source::Location => response.location_key().map(Value::from),
     }
 }

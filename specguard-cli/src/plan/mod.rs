@@ -7,7 +7,7 @@ mod contract;
 mod extra;
 mod leeway;
 mod message;
-mod names;
+pub(crate) mod names;
 mod naming;
 mod outline;
 mod planner;
@@ -19,7 +19,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod values;
-mod words;
+pub(crate) mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -111,4 +111,10 @@ pub fn plan(api: &Api, settings: &Settings, options: &Options) -> Plan {
         .collect();
     plan.summary = Summary::of(&plan, irreversible, warnings);
     plan
+}
+
+/// How a suite with these options signs in to the first service of `api`.
+pub fn usual_auth(api: &Api, settings: &Settings, options: &Options) -> AuthScheme {
+    let planner = Planner::new(api, settings, options);
+    (api.services.first()).map_or(AuthScheme::None, |service| planner.service_auth(service))
 }

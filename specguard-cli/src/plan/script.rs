@@ -149,6 +149,8 @@ pub enum Action {
     ExpectListed(String, String, Argument),
     /// Checks that no item of a list has another value in this field.
     ExpectEach(String, String, Argument),
+    /// Checks the names and types of the body against this outline.
+    ExpectStructure(Value),
 }
 
 /// A value in a request or a check.

@@ -188,6 +188,9 @@ impl Writer {
                 "expect_listed",
                 [self.text(list), self.text(field), self.argument(value)],
             ),
+            Action::ExpectStructure(outline) => {
+                call("expect_structure", [self.json(outline, "outline")])
+            }
             Action::ExpectEach(list, field, value) => call(
                 "expect_each",
                 [self.text(list), self.text(field), self.argument(value)],

@@ -30,7 +30,8 @@ pub fn render(reports: &[Report], generated_at: &str) -> Value {
     document
 }
 
-pub(super) fn service(report: &Report) -> Value {
+/// The report of one service, without a version or a time.
+pub fn service(report: &Report) -> Value {
     let mut document = json!(report);
     document["summary"] = json!(Summary::of(std::slice::from_ref(report)));
     document["result"] = json!(report.result());

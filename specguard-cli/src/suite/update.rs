@@ -178,11 +178,7 @@ impl Update {
         };
         let (mut outcome, features) = revision.make(api, plan, on_disk)?;
         outcome.files.extend(settings_change);
-        for (name, text) in std::mem::take(&mut self.extra_files) {
-            outcome
-                .files
-                .extend(FileChange::to(self.suite.path(&name), Some(text))?);
-        }
+        outcome.files.extend(self.additions()?);
         outcome.files.extend(self.main(&scaffold, &outcome.files)?);
         if is_new && !self.suite.path("support.rs").exists() {
             outcome.files.push(FileChange::new(
@@ -207,6 +203,21 @@ impl Update {
             self.commit(&outcome.files)?;
         }
         Ok(outcome)
+    }
+
+    /// Writes the added files and modules alone, and leaves the generated tests as they are.
+    pub fn finish_additions(mut self) -> Result<(), SuiteError> {
+        SuiteDir::open(self.suite.root())?;
+        let mut changes = self.additions()?;
+        let scaffold = scaffold(&self.options, &Placement::of(self.suite.root())?);
+        changes.extend(self.main(&scaffold, &changes)?);
+        self.commit(&changes)
+    }
+
+    fn additions(&mut self) -> Result<Vec<FileChange>, FileError> {
+        let files = std::mem::take(&mut self.extra_files).into_iter();
+        let changes = files.map(|(name, text)| FileChange::to(self.suite.path(&name), Some(text)));
+        changes.filter_map(Result::transpose).collect()
     }
 
     /// The change to `suite.yaml`, and the repairs in it for the log.

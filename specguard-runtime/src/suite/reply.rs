@@ -8,11 +8,13 @@ use serde_json::Value;
 use super::checks::status::Statuses;
 use super::checks::{described, values};
 use super::input::Input;
+use super::problem::Problem;
 use super::records;
 use super::request::checked;
 use super::resource::Resource;
 use super::test;
 use super::wire::Ending;
+use crate::structure::{self, Departure};
 
 /// A response. Each check returns it again, so that checks chain. It has the methods of
 /// [`Resource`] too.
@@ -92,6 +94,30 @@ impl Reply {
     #[track_caller]
     pub fn expect_each(&self, list: &str, field: &str, value: impl Into<Input>) -> Self {
         self.verify(list, values::Check::Each(checked(field), value.into()))
+    }
+
+    /// Checks the names and types in the body against an [outline](crate::structure), such as
+    /// `{"id": "number", "tags": ["string"], "note?": "string"}`.
+    #[track_caller]
+    pub fn expect_structure(&self, outline: &str) -> Self {
+        let outline = serde_json::from_str(outline)
+            .map_err(|error| Problem::configuration(format!("the outline is not JSON: {error}")));
+        let found = structure::departures(&test::require(outline), self.json());
+        let problem = |Departure {
+                           pointer,
+                           expected,
+                           seen,
+                       }| {
+            let what = if seen == "absent" {
+                "nothing"
+            } else {
+                "another type"
+            };
+            let problem = Problem::mismatch(&self.answer, &pointer, "structure", seen, what);
+            problem.note("expected", expected).note("found", seen)
+        };
+        test::check(found.into_iter().map(problem).collect());
+        self.clone()
     }
 
     #[track_caller]

@@ -1,14 +1,17 @@
 //! End-to-end tests of the `specguard` binary, one module a topic.
 
+mod arex;
 mod command_line;
 mod diff;
 mod generate;
 mod guard_command;
 mod guard_fleet;
 mod guard_reports;
+mod mcp;
 mod model_providers;
 mod parity;
 mod parity_library;
 mod run;
+mod traffic;
 mod update;
 mod update_property;

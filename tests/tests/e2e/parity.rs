@@ -8,7 +8,7 @@ use axum::extract::Request;
 use axum::response::Redirect;
 use axum::routing::get;
 use specguard_tests::answer_pairs::{AnswerPairs, results};
-use specguard_tests::{Loopback, Outcome, Sandbox};
+use specguard_tests::{Loopback, Outcome, Sandbox, binary};
 
 const REPORT: &str = "build/apiparity/report.json";
 
@@ -247,4 +247,38 @@ fn a_python_application_gets_the_command_that_serves_it() {
     outcome
         .exits(2)
         .says("uvicorn --port {port} --factory shop:make");
+}
+
+#[test]
+fn a_command_is_started_waited_for_and_stopped() {
+    let sandbox = with_cases("- { id: a, method: GET, path: /pets, query: { status: available } }");
+    let demo = format!("'{}' demo --port {{port}}", binary().display());
+    let compare = |new: &str| {
+        let flags = [
+            "--old-command",
+            &demo,
+            "--new-command",
+            new,
+            "--ignore-pointer",
+            "/*/created_at",
+        ];
+        sandbox.run(&[&["compare", "--corpus", "corpus.yaml"], &flags[..]].concat())
+    };
+    let renamed = compare(&format!("{demo} --rename name:title"));
+    renamed.exits(1).says("json_key_removed at /0/name");
+    compare(&format!("{demo} --nonsense"))
+        .exits(2)
+        .says("the candidate target did not start")
+        .says("--help");
+
+    if cfg!(unix) {
+        // The server is a child of the command, as the workers of gunicorn are.
+        compare(&format!("sh -c \"echo $PORT > port; {demo} & wait\"")).exits(0);
+        let port: u16 = sandbox.read("port").trim().parse().unwrap();
+        let is_closed = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            std::net::TcpListener::bind(("127.0.0.1", port)).is_ok()
+        };
+        assert!((0..100).any(is_closed));
+    }
 }

@@ -3,7 +3,7 @@
 pub(super) mod format;
 mod hash;
 pub(super) mod names;
-mod routes;
+pub mod routes;
 mod sent;
 pub(super) mod shape;
 pub(super) mod sketch;

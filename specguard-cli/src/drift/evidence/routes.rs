@@ -63,7 +63,8 @@ impl Routes {
     }
 }
 
-fn looks_like_id(segment: &str) -> bool {
+/// Whether a segment of a path is a value, such as `7` or `order-7`, and no part of the route.
+pub fn looks_like_id(segment: &str) -> bool {
     let is_version = segment
         .strip_prefix('v')
         .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.len() < 9);
