@@ -15,8 +15,12 @@ pub fn repository() -> &'static Path {
 }
 
 /// The `specguard` binary, brought up to date in the profile of the running test or benchmark.
+/// `BENCH_BINARY` names another, such as an installed one.
 pub fn binary() -> &'static Path {
     static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(given) = std::env::var_os("BENCH_BINARY") {
+            return given.into();
+        }
         let mut build = without_inherited_settings(env!("CARGO"));
         // With `--workspace` the features, and so the compiled dependencies, are the tests' own.
         build.args(["build", "--quiet", "--workspace", "--bin", "specguard"]);

@@ -8,6 +8,8 @@ use std::net::Ipv4Addr;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
 
+pub use store::router;
+
 /// How the store departs from its description.
 #[derive(Clone, Debug, Default)]
 pub struct Changes {

@@ -33,6 +33,7 @@ impl IntoResponse for Refusal {
     }
 }
 
+/// The routes of one store, with its first pets.
 pub fn router(changes: Changes) -> Router {
     let mut store = Store {
         changes,
