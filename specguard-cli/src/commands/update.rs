@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Verdict;
 use crate::console::{self, Progress, STRONG};
+use crate::model;
 use crate::spec::{Api, LoadOptions};
 use crate::suite::{Options, Outcome, SuiteDir, Update};
 
@@ -56,6 +57,11 @@ pub struct Common {
     note: Option<String>,
     #[command(flatten)]
     load: LoadOptions,
+    #[command(flatten)]
+    model: model::Options,
+    /// A Markdown file from which the model proposes scenarios of several steps
+    #[arg(long, short, value_name = "FILE")]
+    requirements: Option<PathBuf>,
 }
 
 impl Args {
@@ -98,9 +104,15 @@ impl Common {
                 update.settings.allow_origins.push(origin);
             }
         }
-        let progress = Progress::start("Generating");
+        if let Some(file) = &self.requirements {
+            update.require(file);
+        }
         let api = update.load()?;
-        progress.suspend(|| extend(&mut update, &api))?;
+        extend(&mut update, &api)?;
+        if let Some(model) = self.model.connect().filter(|_| !self.check) {
+            model.enrich(&mut update, &api)?;
+        }
+        let progress = Progress::start("Generating");
         let outcome = update.finish(&api)?;
         drop(progress);
         self.report(&outcome)?;

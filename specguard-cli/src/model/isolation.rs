@@ -61,7 +61,19 @@ fn reached_from(start: &str) -> BTreeSet<String> {
 
 #[test]
 fn nothing_that_gives_a_verdict_reaches_a_model() {
-    for judge in ["run", "drift", "diff", "parity", "plan", "commands/diff"] {
+    for judge in [
+        "run",
+        "drift",
+        "diff",
+        "parity",
+        "plan",
+        "suite",
+        "commands/diff",
+        "commands/run",
+        "commands/baseline",
+        "commands/guard",
+        "commands/compare",
+    ] {
         let reached = reached_from(judge);
         assert!(
             reached.contains(judge) && !reached.contains("model"),

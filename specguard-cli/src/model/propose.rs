@@ -16,6 +16,7 @@ use crate::plan::{self, Answer, Proposals, Request, Scenario, Vetting};
 use crate::spec::{Api, Operation};
 use crate::suite::requirements::Requirements;
 use crate::suite::settings::Settings;
+use crate::suite::{Author, SuiteError, Update};
 
 const MOST_CASES: usize = 5;
 const MOST_SCENARIOS: usize = 20;
@@ -70,9 +71,21 @@ struct Subject {
 }
 
 impl Model {
+    /// Adds proposals to `update`, which the log then credits to a model.
+    pub fn enrich(&self, update: &mut Update, api: &Api) -> Result<(), SuiteError> {
+        update.rehearse(api)?;
+        let (options, requirements) = (update.plan_options(api)?, update.requirements()?);
+        let proposals = self.propose(api, &update.settings, &options, requirements.as_ref());
+        if proposals != update.proposals {
+            update.proposals = proposals;
+            update.options.author = Author::Model;
+        }
+        Ok(())
+    }
+
     /// The proposals of `options`, with new ones for each operation, and for `requirements`, if
     /// the model has not answered for it as it is now. Where it fails to, the old ones stay.
-    pub fn propose(
+    fn propose(
         &self,
         api: &Api,
         settings: &Settings,

@@ -8,6 +8,8 @@ use super::settings::{SETTINGS_FILE, Settings};
 use super::source::{self, CONTRACT, Documents};
 use super::{SuiteError, paths, transaction};
 use crate::files;
+use crate::plan::{PROPOSALS_FILE, Proposals};
+use crate::report::stored;
 use crate::spec::{self, Api, LoadOptions};
 
 /// The folder of a suite.
@@ -77,6 +79,16 @@ impl SuiteDir {
     pub fn settings(&self) -> Result<Settings, SuiteError> {
         let path = self.path(SETTINGS_FILE);
         Settings::parse(&path.to_string_lossy(), &files::read_text(&path)?)
+    }
+
+    /// Reads what a model has proposed for it, if anything.
+    pub fn proposals(&self) -> Result<Proposals, SuiteError> {
+        let path = self.path(PROPOSALS_FILE);
+        Ok(path
+            .exists()
+            .then(|| stored::load(&path))
+            .transpose()?
+            .unwrap_or_default())
     }
 
     /// The descriptions that `settings` name, as [`spec::load`] takes them.

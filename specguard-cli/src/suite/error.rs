@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::log::{Change, LogError};
 use crate::document::DocumentError;
 use crate::files::FileError;
+use crate::report::stored::StoredError;
 use crate::spec::SpecError;
 
 /// Why a suite could not be read, generated or updated. Nothing was changed.
@@ -22,6 +23,9 @@ pub enum SuiteError {
     /// The log is damaged.
     #[error(transparent)]
     Log(#[from] LogError),
+    /// The stored proposals are damaged.
+    #[error(transparent)]
+    Proposals(#[from] StoredError),
     /// The folder has no `suite.yaml`.
     #[error("{folder} holds no suite; name the folder that has suite.yaml, or make one with `specguard generate SPEC --out {folder}`", folder = folder.display())]
     NotASuite {

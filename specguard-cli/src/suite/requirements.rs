@@ -2,8 +2,12 @@
 
 use std::path::Path;
 
+use super::SuiteError;
 use crate::diff::short_hash;
-use crate::files::{self, FileError};
+use crate::files;
+
+/// A model is sent the whole text in one call.
+const MAX_BYTES: usize = 64 << 10;
 
 /// The text of a file of requirements.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,9 +20,17 @@ pub struct Requirements {
 
 impl Requirements {
     /// Reads the file at `path`.
-    pub fn read(path: &Path) -> Result<Self, FileError> {
+    pub fn read(path: &Path) -> Result<Self, SuiteError> {
         let text = files::read_text(path)?;
         let text = Vec::from_iter(text.trim_end().lines().map(str::trim_end)).join("\n");
+        if text.len() > MAX_BYTES {
+            let problem = format!(
+                "{} is larger than the limit of {} KiB for requirements",
+                path.display(),
+                MAX_BYTES >> 10
+            );
+            return Err(SuiteError::Setting(problem));
+        }
         Ok(Self {
             hash: short_hash(&text),
             text,

@@ -22,6 +22,7 @@ pub struct Revision<'a> {
     pub suite: &'a SuiteDir,
     pub settings: &'a Settings,
     pub options: &'a Options,
+    pub requirements_hash: Option<String>,
     /// The repairs that were set since `suite.yaml` was read.
     pub repairs: Vec<Change>,
 }
@@ -106,7 +107,7 @@ impl Revision<'_> {
             let base = Base {
                 specguard: env!("CARGO_PKG_VERSION").to_owned(),
                 settings_hash: self.settings_hash(),
-                requirements_hash: self.options.requirements_hash.clone(),
+                requirements_hash: self.requirements_hash.clone(),
                 api_catalog: change.patch,
                 items: Hashes::of(&parse(&files, &Documents::new(), &BTreeMap::new())?),
                 ..Base::default()
@@ -266,7 +267,7 @@ impl Revision<'_> {
             settings_hash: trigger
                 .contains(&Trigger::Settings)
                 .then(|| self.settings_hash()),
-            requirements_hash: self.options.requirements_hash.clone(),
+            requirements_hash: self.requirements_hash.clone(),
             trigger,
             catalog_patch,
             impact,
@@ -279,7 +280,7 @@ impl Revision<'_> {
 
     /// What has changed since the last entry. There is always one at least.
     fn triggers(&self, log: &Log, change: &CatalogChange) -> Vec<Trigger> {
-        let requirements = &self.options.requirements_hash;
+        let requirements = &self.requirements_hash;
         let causes = [
             (Trigger::Description, !change.patch.is_empty()),
             (Trigger::Settings, self.settings_hash() != log.settings_hash),

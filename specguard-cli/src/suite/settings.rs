@@ -27,6 +27,9 @@ pub struct Settings {
     pub descriptions: Vec<String>,
     /// Further origins, such as `https://schemas.example.com`, that a `$ref` may point to.
     pub allow_origins: Vec<String>,
+    /// A Markdown file, from this folder, from which `--provider` proposes scenarios.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requirements: Option<String>,
     /// How to sign in, in place of what the description says.
     pub auth: Option<Auth>,
     /// Test only these operations. One must match each list that is not empty.

@@ -8,6 +8,7 @@ use specguard_runtime::contract::AuthScheme;
 
 use super::cargo::{Placement, Runtime};
 use super::log::{Action, Author, Change, LOG_FILE};
+use super::requirements::Requirements;
 use super::revision::{OnDisk, Revision};
 use super::scaffold::Scaffold;
 use super::settings::{SETTINGS_FILE, Settings};
@@ -15,7 +16,8 @@ use super::source::{self, Document};
 use super::transaction::{self, FileChange, Lock};
 use super::{Outcome, SuiteDir, SuiteError, modules, paths, yaml_edit};
 use crate::files::{self, FileError};
-use crate::plan::{self, Input, Plan};
+use crate::plan::{self, Input, PROPOSALS_FILE, Plan, Proposals};
+use crate::report::stored;
 use crate::spec::{Api, LoadOptions};
 
 /// How to go about an [`Update`].
@@ -37,8 +39,6 @@ pub struct Options {
     pub author: Author,
     /// What the log says.
     pub note: Option<String>,
-    /// The hash of a requirements file that was read.
-    pub requirements_hash: Option<String>,
     /// How descriptions are fetched.
     pub load: LoadOptions,
 }
@@ -61,6 +61,8 @@ pub struct Update {
     pub settings: Settings,
     /// How to go about it.
     pub options: Options,
+    /// What a model has proposed. Changes to them are stored.
+    pub proposals: Proposals,
     suite: SuiteDir,
     lock: Option<Lock>,
     /// Descriptions as they were given, since the stored form of a URL lacks its credentials.
@@ -94,6 +96,7 @@ impl Update {
         Ok(Self {
             settings,
             options,
+            proposals: suite.proposals()?,
             suite,
             lock,
             given: Vec::new(),
@@ -131,6 +134,46 @@ impl Update {
         }
     }
 
+    /// Names the file of requirements. Its path starts at the current folder.
+    pub fn require(&mut self, file: &Path) {
+        self.settings.requirements = Some(paths::portable(file, self.suite.root()));
+    }
+
+    /// Reads the file of requirements, if the suite has one.
+    pub fn requirements(&self) -> Result<Option<Requirements>, SuiteError> {
+        let stored = self.settings.requirements.as_deref();
+        stored
+            .map(|file| {
+                Requirements::read(&paths::relative(&self.suite.path(file), Path::new(".")))
+            })
+            .transpose()
+    }
+
+    /// What the settings and the proposals ask of the planner for `api`.
+    pub fn plan_options(&self, api: &Api) -> Result<plan::Options, SuiteError> {
+        let mut proposals = self.proposals.clone();
+        proposals
+            .requirements
+            .take_if(|_| self.settings.requirements.is_none());
+        Ok(plan::Options {
+            proposals,
+            ..self.settings.plan_options(api)?
+        })
+    }
+
+    /// Fails where [`finish`](Self::finish) would, so that no costly step comes before a refusal.
+    pub fn rehearse(&self, api: &Api) -> Result<(), SuiteError> {
+        let mut rehearsal = Self::begin(
+            self.suite.root(),
+            Options {
+                dry_run: true,
+                ..self.options.clone()
+            },
+        )?;
+        rehearsal.settings.clone_from(&self.settings);
+        rehearsal.finish(api).map(drop)
+    }
+
     /// Also writes this file of the suite's folder, in place of any that is there.
     pub fn add_file(&mut self, name: &str, text: String) {
         self.extra_files.insert(name.to_owned(), text);
@@ -144,9 +187,8 @@ impl Update {
 
     /// Plans the suite for `api` by its settings, and writes all that changes or nothing.
     pub fn finish(self, api: &Api) -> Result<Outcome, SuiteError> {
-        self.finish_with(api, |settings| {
-            Ok(plan::plan(api, settings, &settings.plan_options(api)?))
-        })
+        let options = self.plan_options(api)?;
+        self.finish_with(api, |settings| Ok(plan::plan(api, settings, &options)))
     }
 
     /// Like [`finish`](Self::finish), with a plan of the caller's making.
@@ -165,7 +207,18 @@ impl Update {
         let placement = Placement::of(self.suite.root())?;
         let scaffold = scaffold(&self.options, &placement);
         let (settings_change, repairs) = self.store_settings(&scaffold)?;
+        let requirements_hash = self.requirements()?.map(|requirements| requirements.hash);
+        let answered = self
+            .proposals
+            .requirements
+            .as_ref()
+            .map(|answer| &answer.about);
+        let lacks_scenarios = requirements_hash.is_some() && answered != requirements_hash.as_ref();
+        if self.proposals != self.suite.proposals()? {
+            self.add_file(PROPOSALS_FILE, stored::to_text(&self.proposals));
+        }
         let revision = Revision {
+            requirements_hash,
             suite: &self.suite,
             settings: &self.settings,
             options: &self.options,
@@ -179,6 +232,7 @@ impl Update {
         let (mut outcome, features) = revision.make(api, plan, on_disk)?;
         outcome.files.extend(settings_change);
         outcome.files.extend(self.additions()?);
+        outcome.warnings.extend(lacks_scenarios.then(|| "no model has read the requirements as they are now; update with --provider for their scenarios".to_owned()));
         outcome.files.extend(self.main(&scaffold, &outcome.files)?);
         if is_new && !self.suite.path("support.rs").exists() {
             outcome.files.push(FileChange::new(

@@ -8,6 +8,7 @@ mod guard_command;
 mod guard_fleet;
 mod guard_reports;
 mod mcp;
+mod model_proposals;
 mod model_providers;
 mod parity;
 mod parity_library;
