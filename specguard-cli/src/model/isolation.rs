@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
-
 /// The source of a module such as `run` or `commands/guard`, without comments.
 fn source(module: &str) -> String {
     fn files(path: PathBuf) -> Vec<PathBuf> {
@@ -24,61 +22,57 @@ fn source(module: &str) -> String {
     let text: String = files
         .filter_map(|file| std::fs::read_to_string(file).ok())
         .collect();
-    Regex::new(r"(?m)^\s*//.*")
-        .unwrap()
-        .replace_all(&text, "")
-        .into_owned()
+    let code = text
+        .split_inclusive('\n')
+        .filter(|line| !line.trim_start().starts_with("//"));
+    code.collect::<String>()
+        .replace("crate::commands::", "commands::")
 }
 
-/// The modules that `start` leads to. Each command counts as a module of its own.
-fn reached_from(start: &str) -> BTreeSet<String> {
-    let path = Regex::new(r"\b(crate|commands|super)::(\w+|\{[^;]*)").unwrap();
+/// The name after each `root` in `source`, or every name in the braces after it.
+fn names_after<'a>(root: &'a str, source: &'a str) -> impl Iterator<Item = &'a str> {
+    source.split(root).skip(1).flat_map(|rest| {
+        let statement = rest.split(';').next().unwrap_or_default();
+        let names = statement.split(|c: char| !c.is_alphanumeric() && c != '_');
+        names
+            .filter(|name| !name.is_empty())
+            .take(if rest.starts_with('{') { usize::MAX } else { 1 })
+    })
+}
+
+/// The modules that `starts` lead to. Each command counts as a module of its own.
+fn reached_from(starts: &[&str]) -> BTreeSet<String> {
     let mut reached = BTreeSet::new();
-    let mut pending = vec![start.to_owned()];
+    let mut pending: Vec<_> = starts.iter().map(|start| start.to_string()).collect();
     while let Some(module) = pending.pop() {
-        let source = source(&module);
-        if source.is_empty() || !reached.insert(module.clone()) {
+        if !reached.insert(module.clone()) {
             continue;
         }
-        let source = source.replace("crate::commands::", "commands::");
-        for (_, [root, names]) in path.captures_iter(&source).map(|found| found.extract()) {
-            let is_command =
-                root == "commands" || root == "super" && module.starts_with("commands/");
-            let names = names
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .filter(|name| !name.is_empty());
-            pending.extend(names.map(|name| {
-                if is_command {
-                    format!("commands/{name}")
-                } else {
-                    name.to_owned()
-                }
-            }));
-        }
+        let source = source(&module);
+        let siblings = names_after("super::", &source).filter(|_| module.starts_with("commands/"));
+        let commands = names_after("commands::", &source).chain(siblings);
+        pending.extend(commands.map(|name| format!("commands/{name}")));
+        pending.extend(names_after("crate::", &source).map(str::to_owned));
     }
     reached
 }
 
 #[test]
 fn nothing_that_gives_a_verdict_reaches_a_model() {
-    for judge in [
+    let judges = [
         "run",
         "drift",
-        "diff",
-        "parity",
-        "plan",
-        "suite",
-        "commands/diff",
         "commands/run",
         "commands/baseline",
         "commands/guard",
+        "commands/diff",
         "commands/compare",
-    ] {
-        let reached = reached_from(judge);
-        assert!(
-            reached.contains(judge) && !reached.contains("model"),
-            "{judge}: {reached:?}"
-        );
-    }
-    assert!(reached_from("commands/explain").contains("model"));
+    ];
+    assert!(judges.iter().all(|judge| !source(judge).is_empty()));
+    let reached = reached_from(&judges);
+    assert!(
+        reached.contains("plan") && !reached.contains("model"),
+        "{reached:?}"
+    );
+    assert!(reached_from(&["commands/generate"]).contains("model"));
 }
