@@ -10,6 +10,7 @@
 //! skipped. The exit code is 1 if a benchmark broke or missed a target.
 
 mod compile;
+mod generate;
 mod guard;
 mod harness;
 mod run;
@@ -23,6 +24,7 @@ type Benchmark = fn(&mut Report) -> anyhow::Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("compile", compile::measure),
+    ("generate", generate::measure),
     ("guard", guard::measure),
     ("run", run::measure),
 ];
