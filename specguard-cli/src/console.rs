@@ -156,12 +156,7 @@ impl Progress {
 
     /// Prints a [`note`] above the live line.
     pub fn note(&self, text: impl Display) {
-        self.suspend(|| note(text));
-    }
-
-    /// Hides the live line during `work`, which may print.
-    pub fn suspend<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.bar.suspend(work)
+        self.bar.suspend(|| note(text));
     }
 
     fn lay_out(&self, template: &str) {

@@ -4,7 +4,9 @@ use heck::ToSnakeCase;
 
 /// `name` as lower-case ASCII words joined by underscores.
 pub fn snake(name: &str) -> String {
-    if name.is_ascii() {
+    if name.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        name.to_owned()
+    } else if name.is_ascii() {
         name.to_snake_case()
     } else {
         deunicode::deunicode(name).to_snake_case()
@@ -23,7 +25,11 @@ pub fn has_word(name: &str, words: &str) -> bool {
 
 /// Whether `word` is one of the space-separated `words`.
 pub fn is_one_of(word: &str, words: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
+    // Planning asks this millions of times, and bytes split faster than text.
+    words
+        .as_bytes()
+        .split(|&byte| byte == b' ')
+        .any(|listed| listed == word.as_bytes())
 }
 
 /// A snake_case name with its last word in the singular.

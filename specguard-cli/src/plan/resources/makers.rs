@@ -224,14 +224,19 @@ impl<'a> Catalogue<'a> {
 
 /// Whether `entry` is a POST that adds a record to the collection at its path.
 pub fn adds_to_collection(entry: &Entry) -> bool {
-    let other_verb = has_word(&entry.verbs, NOT_CREATING)
-        && !entry.says_create()
-        && !has_word(&entry.verbs, "add");
+    if !entry.is("POST") || entry.is_item() {
+        return false;
+    }
+    let other_verb = || {
+        has_word(&entry.verbs, NOT_CREATING)
+            && !entry.says_create()
+            && !has_word(&entry.verbs, "add")
+    };
     let spelled = entry
         .route
         .last_literal()
         .is_some_and(|word| has_word(word, "delete remove update edit"));
-    entry.is("POST") && !entry.is_item() && !spelled && (entry.documents("201") || !other_verb)
+    !spelled && (entry.documents("201") || !other_verb())
 }
 
 /// Whether a key of this name follows from the content, so that no client can choose it.
