@@ -38,21 +38,18 @@ fn outline(samples: &[&Value], secrets: &Secrets) -> Value {
 }
 
 fn object(objects: &[&Value], secrets: &Secrets) -> Value {
+    // The keys of a map are data: they change, and they may be personal or secret.
+    let varies = |name: &str| {
+        is_data(name) || (name.contains(|c: char| c.is_ascii_digit()) && secrets.appear_in(name))
+    };
     let mut fields = BTreeMap::<&str, Vec<&Value>>::new();
     for (name, value) in objects.iter().filter_map(|it| it.as_object()).flatten() {
-        // The keys of a map are data: they change, and they may be personal or secret.
-        let has_digit = name.contains(|c: char| c.is_ascii_digit());
-        let is_data = is_data(name) || (has_digit && secrets.appear_in(name));
-        if is_data || (name != EVERY_KEY && !name.ends_with(OPTIONAL)) {
-            fields
-                .entry(if is_data { EVERY_KEY } else { name })
-                .or_default()
-                .push(value);
-        }
+        fields.entry(name).or_default().push(value);
     }
-    // Beside named fields, `*` would speak for those that are added later.
-    if fields.len() > 1 {
-        fields.remove(EVERY_KEY);
+    if !fields.is_empty() && fields.keys().all(|name| varies(name)) {
+        fields = [(EVERY_KEY, fields.into_values().flatten().collect())].into();
+    } else {
+        fields.retain(|name, _| !varies(name) && *name != EVERY_KEY && !name.ends_with(OPTIONAL));
     }
     let field = |(name, values): (&str, Vec<&Value>)| {
         let outline = outline(&values, secrets);
