@@ -33,6 +33,7 @@ mod rules;
 mod run;
 mod safety;
 mod target;
+#[cfg(feature = "cli")]
 pub mod terminal;
 mod transport;
 
