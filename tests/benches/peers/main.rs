@@ -13,6 +13,7 @@ mod compile;
 mod generate;
 mod guard;
 mod harness;
+mod parity;
 mod run;
 mod stores;
 
@@ -26,6 +27,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("compile", compile::measure),
     ("generate", generate::measure),
     ("guard", guard::measure),
+    ("parity", parity::measure),
     ("run", run::measure),
 ];
 
