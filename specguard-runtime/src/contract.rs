@@ -34,6 +34,9 @@ pub struct SuiteContract {
     /// Whether nothing but reads may be sent.
     #[serde(skip_serializing_if = "is_default")]
     pub read_only: bool,
+    /// The most tests of one process that may run at once.
+    #[serde(skip_serializing_if = "is_default")]
+    pub jobs: Option<usize>,
     /// How to sign in to each service. The only service of a suite has the empty name.
     pub auth: BTreeMap<String, AuthScheme>,
 }

@@ -7,6 +7,7 @@
 mod catalog;
 mod checks;
 mod config;
+mod gate;
 mod input;
 mod interrupt;
 mod problem;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, Once, OnceLock};
 use super::catalog::Catalog;
 use super::checks::schema::Validators;
 use super::config::{Config, Settings};
+use super::gate::Gate;
 use super::lock;
 use super::problem::Problem;
 use super::records::{Ledger, journal};
@@ -27,6 +28,7 @@ pub struct Session {
     pub validators: Validators,
     pub ledger: Ledger,
     pub pool: Pool,
+    pub gate: Gate,
     pub watched: Once,
     /// What is wrong with the settings or the contract. It fails every test.
     fault: Option<Problem>,
@@ -60,6 +62,7 @@ impl Session {
             events,
             validators: Validators::default(),
             pool: Pool::default(),
+            gate: Gate::default(),
             services: Mutex::default(),
             secrets: Mutex::default(),
             answered: Mutex::default(),

@@ -47,7 +47,10 @@ pub fn run(session: &'static Session, name: String, body: Box<dyn FnOnce() + '_>
         known: known.clone().ok().flatten().unwrap_or_default(),
         met: BTreeSet::new(),
     }));
+    // A test that waits at the gate already keeps the shared resources alive.
     session.pool.enter();
+    let limit = session.catalog.suite.jobs.filter(|_| outer.is_none());
+    let _pass = limit.map(|limit| session.gate.enter(limit));
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         if let Err(problem) = session.prepare().and(known) {
             fail_at(vec![problem], None);

@@ -159,6 +159,6 @@ fn what_cannot_be_deleted_is_a_leak_unless_its_parent_takes_it_along() {
     rig.passes(|| note("theirs".into()));
     assert_eq!(
         rig.leaks(),
-        ["POST /orgs/theirs/notes: the API has no operation that deletes it"]
+        ["POST /orgs/theirs/notes (4): the API has no operation that deletes it"]
     );
 }

@@ -128,3 +128,14 @@ fn a_lookup_passes_over_what_this_run_will_soon_delete() {
         assert_eq!(name(&call("GET /orgs").found("/0")), "theirs");
     });
 }
+
+#[test]
+fn the_contract_limits_how_many_tests_run_at_once() {
+    let rig = Rig::described(&[("suite", json!({"jobs": 1}))]);
+    let case = || {
+        call("HEAD /x").send();
+        call("GET /x").send();
+    };
+    std::thread::scope(|scope| (0..6).for_each(|_| drop(scope.spawn(|| rig.passes(case)))));
+    assert_eq!(rig.server.methods(), ["HEAD GET"; 6].join(" "));
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::ledger::Record;
 use super::safety::Clearance;
 use super::{Call, Holder, cleanup, keys, rename};
-use crate::contract::{Address, Creation};
+use crate::contract::{Address, Creation, Source};
 use crate::suite::input::Origin;
 use crate::suite::session::Session;
 use crate::suite::wire::{Answer, Message, Parameter};
@@ -75,11 +75,7 @@ pub fn settle(
             Some(_) => "its response does not say which key it has",
             None => "the API has no operation that deletes it",
         };
-        cleanup::report_leak(
-            session,
-            &format!("{} {}", message.operation.method, message.url),
-            reason,
-        );
+        cleanup::report_leak(session, &describe(answer, creation, read.as_ref()), reason);
     }
     if is_new && (read.is_some() || !deletes.is_empty()) {
         let holder = twin.as_ref().map_or(holder, |twin| twin.holder);
@@ -93,6 +89,25 @@ pub fn settle(
         false => message.origin(),
     };
     Claim { origin, read }
+}
+
+/// The create, with what a person needs to find its record.
+fn describe(answer: &Answer, creation: &Creation, read: Option<&Call>) -> String {
+    let request = &answer.request;
+    let chosen = creation.chosen_key.clone().map(Source::Sent);
+    let sources = chosen
+        .into_iter()
+        .chain(["id", "name"].map(|name| Source::Key(name.into())));
+    let key = || {
+        sources
+            .filter_map(|source| keys::find(&source, request, Some(answer), answer.json()))
+            .next()
+    };
+    let name = read
+        .map(|read| read.url.clone())
+        .or_else(|| Some(key()?.to_string()));
+    let name = name.map(|name| format!(" ({name})")).unwrap_or_default();
+    format!("{} {}{name}", request.operation.method, request.url)
 }
 
 /// Whether `value` is a key that was drawn for this very request, and not its parent's.
