@@ -140,15 +140,18 @@ impl Config {
     /// The value of `VARIABLE_SERVICE`, else of `VARIABLE`. `billingApi` is `BILLING_API` as well
     /// as `BILLINGAPI`.
     pub(super) fn get_for(&self, service: &str, variable: &str) -> Option<&str> {
+        if service.is_empty() {
+            return self.get(variable);
+        }
         let letters = |name: &str| variable_name(name).replace('_', "");
-        let is_own = |name: &&String| {
-            let suffix = name.strip_prefix(variable);
-            let suffix = suffix.and_then(|rest| rest.strip_prefix('_'));
-            suffix.is_some_and(|suffix| letters(suffix) == letters(service))
-        };
-        let own = self.variables.keys().filter(is_own);
-        let mut names = own.map(String::as_str).chain([variable]);
-        names.find_map(|name| self.get(name))
+        let prefix = format!("{variable}_");
+        let later = self
+            .variables
+            .range(prefix.clone()..)
+            .map(|(name, _)| name.as_str());
+        let family = later.take_while(|name| name.starts_with(&prefix));
+        let own = family.filter(|name| letters(&name[prefix.len()..]) == letters(service));
+        own.chain([variable]).find_map(|name| self.get(name))
     }
 }
 

@@ -26,9 +26,10 @@ pub struct Input {
 pub const NULL: Input = Input::given(Node::Value(Value::Null));
 
 /// Whose record a value names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     /// Possibly somebody else's.
+    #[default]
     Other,
     /// The suite's, but the API cannot delete it.
     Lasting,

@@ -14,6 +14,7 @@ use super::request::checked;
 use super::resource::Resource;
 use super::test;
 use super::wire::Ending;
+use crate::events::Class;
 use crate::structure::{self, Departure};
 
 /// A response. Each check returns it again, so that checks chain. It has the methods of
@@ -58,7 +59,9 @@ impl Reply {
         let session = test::session();
         let mut problems = Vec::from_iter(statuses.judge(session, &self.answer).err());
         let is_wrong = !problems.is_empty();
-        let is_checkable = problems.iter().all(|problem| problem.check.is_some());
+        let is_checkable = problems
+            .iter()
+            .all(|problem| problem.class == Class::Mismatch);
         if is_checkable && !test::is_in_setup() && self.answer.ending != Ending::Refused {
             problems.extend(statuses.undocumented(&self.answer).filter(|_| !is_wrong));
             let found = described::check(session, &self.answer);

@@ -22,17 +22,18 @@ pub fn failures(session: &Session, test: &str, problems: &[Problem], place: Plac
     let (request, answer) = (problems[0].request.as_ref(), problems[0].answer.as_ref());
     let wire = request.and_then(|request| Some((request, request.to_wire(session).ok()?)));
     let mut redactor = session.redactor();
-    if let Some(request) = request {
-        if let Some(AuthScheme::ApiKey { name, .. }) = &request.operation.contract.auth {
-            redactor.add_name(name);
-        }
-        redactor.learn_json(&request.document);
+    if let Some(AuthScheme::ApiKey { name, .. }) = request.map(|request| request.scheme()) {
+        redactor.add_name(name);
     }
     let command = wire.map(|(request, wire)| curl::command(session, request, &wire, &redactor));
     let response = answer.map(|answer| excerpt(answer, &redactor));
     let source = place.map(source).unwrap_or_default();
     let failure = |problem: &Problem| {
-        let cause = printable(&redactor.text(&problem.cause));
+        // What is said of a response holds no data, and a password such as `admin` would shred it.
+        let cause = match answer {
+            Some(_) => printable(&problem.cause),
+            None => printable(&redactor.text(&problem.cause)),
+        };
         let mut message = format!("error[{}]: {cause}\n{source}", label(problem.class));
         let mut add = |label: &str, text: &str| {
             writeln!(message, "     = {label}: {}", printable(text)).expect("a string grows");

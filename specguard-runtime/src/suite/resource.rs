@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::input::{Input, Node, Origin, text};
 use super::problem::Problem;
-use super::records::{Call, keys};
+use super::records::{self, Call, keys};
 use super::reply::Reply;
-use super::request::checked;
+use super::request::{Request, checked};
 use super::test;
 use super::wire::Answer;
 use crate::contract::Source;
@@ -89,12 +89,25 @@ impl Resource {
     #[track_caller]
     pub fn read_back(&self) -> Reply {
         let (session, request) = (test::session(), &self.answer.request);
-        let probe = || Call::probe(session, request).map(Arc::new);
+        let probe = || {
+            Call::read_ahead(session, request)
+                .or_else(|| Call::probe(session, request))
+                .map(Arc::new)
+        };
         let read = self.read.clone().or_else(probe);
         let read = self.require(read, "no way to read its record");
         let mut resource = Self::from(read.request().send());
         resource.origin = self.origin.or(Some(request.origin()));
         Reply(resource)
+    }
+
+    /// Has `deletion` sent at cleanup. This is for a create whose delete the description does not
+    /// show.
+    #[track_caller]
+    pub fn deleted_by(&self, deletion: Request) -> Self {
+        let (session, holder) = test::with(|test| (test.session, test.scope.holder));
+        test::require(records::delete_later(session, holder, &deletion.0));
+        self.clone()
     }
 
     /// The resource of a setup that says that it created one.

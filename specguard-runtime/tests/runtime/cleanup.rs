@@ -162,3 +162,33 @@ fn what_cannot_be_deleted_is_a_leak_unless_its_parent_takes_it_along() {
         ["POST /orgs/theirs/notes (4): the API has no operation that deletes it"]
     );
 }
+
+#[test]
+fn a_dry_run_does_not_end_ownership() {
+    let rig = Rig::new();
+    rig.server
+        .script(|seen| seen.uri.query().map(|_| reply(200, json!({}))));
+    rig.passes(|| {
+        drop(
+            call("DELETE /orgs/{org}")
+                .path("org", org().get("/name"))
+                .query("dryRun", true)
+                .send(),
+        )
+    });
+    rig.server.assert_as_it_was();
+}
+
+#[test]
+fn a_test_can_name_the_delete_of_its_own_record_and_of_no_other() {
+    let rig = Rig::new();
+    let delete = |id| call("DELETE /things/{id}").path("id", id);
+    rig.fails(Class::Blocked, "did not create", || {
+        let thing = call("POST /things").created();
+        thing
+            .deleted_by(delete(thing.get("/id")))
+            .deleted_by(delete(7.into()));
+    });
+    assert_eq!(rig.server.methods(), "POST DELETE");
+    rig.server.assert_as_it_was();
+}

@@ -189,7 +189,8 @@ fn a_sweep_spares_a_record_that_has_only_the_same_id() {
     rig.server
         .put(theirs, json!({"id": 7, "title": "made after a reset"}));
     let address = |method| {
-        let parameters = json!([["path", "org", "theirs"], ["path", "id", 7]]);
+        let parameters = [("org", "theirs"), ("id", "7")]
+            .map(|(name, value)| json!({"location": "path", "name": name, "value": value}));
         let operation = format!("{method} /orgs/{{org}}/teams/{{id}}");
         json!({"operation": operation, "parameters": parameters, "url": format!("{}{theirs}", rig.url)})
     };

@@ -3,38 +3,34 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use url::Url;
 
 use super::keys;
 use crate::contract::{Address, Location};
 use crate::suite::problem::Problem;
 use crate::suite::request::{Request, call};
 use crate::suite::session::Session;
-use crate::suite::wire::{self, Answer, Message};
+use crate::suite::wire::{self, Answer, Message, Parameter};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Call {
     pub operation: String,
-    pub parameters: Vec<(Location, String, Value)>,
+    pub parameters: Vec<Parameter>,
     /// Where that leads, without credentials.
     pub url: String,
 }
 
 impl Call {
     /// `None` if the parameters would not lead to one record.
-    pub fn new(
-        session: &Session,
-        operation: &str,
-        parameters: Vec<(Location, String, Value)>,
-    ) -> Option<Self> {
-        let mut call = Self {
-            operation: operation.to_owned(),
+    pub fn new(session: &Session, operation: &str, parameters: Vec<Parameter>) -> Option<Self> {
+        let operation = session.catalog.operation(operation).ok()?;
+        let service = session.service(&operation.service).ok()?;
+        Some(Self {
+            url: wire::url(&service.base_url, &operation, &parameters)
+                .ok()?
+                .into(),
+            operation: operation.key.clone(),
             parameters,
-            url: String::new(),
-        };
-        call.url = call.message(session).ok()?.url.to_string();
-        Some(call)
+        })
     }
 
     /// The request at `address` for what `message` creates. Others follow, in which a later source
@@ -58,16 +54,24 @@ impl Call {
             let marked = values
                 .filter(|other| *other != value && other.as_str().is_some_and(keys::holds_marker));
             stand_ins.extend(marked.map(|other| (first.len(), other)));
-            first.push((location, name.to_owned(), value));
+            first.push(Parameter::new(location, name, value));
         }
         stand_ins.dedup();
         let first = Self::new(session, &address.operation, first);
         let others = stand_ins.into_iter().filter_map(|(index, value)| {
             let mut parameters = first.as_ref()?.parameters.clone();
-            parameters[index].2 = value;
+            parameters[index].value = value;
             Self::new(session, &address.operation, parameters)
         });
         first.iter().cloned().chain(others).collect()
+    }
+
+    /// The read of the record that `message` would create, if the request alone tells where that is.
+    pub fn read_ahead(session: &Session, message: &Message) -> Option<Self> {
+        let address = message.operation.contract.creates.as_ref()?.read.as_ref()?;
+        Self::resolve(session, address, message, None)
+            .into_iter()
+            .next()
     }
 
     /// The read that shows whether what the path of `message` names exists.
@@ -78,7 +82,7 @@ impl Call {
             .ok()?;
         let path = probe.holes().zip(message.path_parameters());
         let path = path
-            .map(|(name, parameter)| (Location::Path, name.to_owned(), parameter.value.clone()));
+            .map(|(name, parameter)| Parameter::new(Location::Path, name, parameter.value.clone()));
         // A tenant or an API version that the write needs, the read needs too.
         let is_context = |name: &str| {
             let name = name.to_ascii_lowercase();
@@ -94,22 +98,18 @@ impl Call {
                 Location::Query => parameter.name.to_ascii_lowercase().contains("version"),
                 Location::Header | Location::Cookie => is_context(&parameter.name),
             });
-        let context = context.map(|parameter| {
-            (
-                parameter.location,
-                parameter.name.clone(),
-                parameter.value.clone(),
-            )
-        });
-        Self::new(session, &probe.key, path.chain(context).collect())
+        Self::new(session, &probe.key, path.chain(context.cloned()).collect())
     }
 
     pub fn request(&self) -> Request {
         let mut request = call(&self.operation);
-        let inputs = self
-            .parameters
-            .iter()
-            .map(|(location, name, value)| (*location, name.clone(), value.into()));
+        let inputs = self.parameters.iter().map(|parameter| {
+            (
+                parameter.location,
+                parameter.name.clone(),
+                (&parameter.value).into(),
+            )
+        });
         request.0.parameters.extend(inputs);
         request
     }
@@ -131,25 +131,33 @@ impl Call {
 
     /// What `url` has beyond this record's path: nothing for the record itself, `/comments` for
     /// something below it. `None` if it is about another record.
-    pub fn rest_of<'a>(&self, url: &'a Url) -> Option<&'a str> {
-        let (path, query) = self.url.split_once('?').unwrap_or((&self.url, ""));
-        let rest = url[..url::Position::AfterPath].strip_prefix(path.trim_end_matches('/'))?;
-        let has_pair = |pair| {
-            url.query()
-                .unwrap_or_default()
-                .split('&')
-                .any(|other| other == pair)
-        };
-        let has_query = query
-            .split('&')
-            .filter(|pair| !pair.is_empty())
-            .all(has_pair);
+    pub fn rest_of<'a>(&self, url: &'a str) -> Option<&'a str> {
+        let (path, query) = split_query(&self.url);
+        let (other_path, other_query) = split_query(url);
+        let rest = other_path.strip_prefix(path.trim_end_matches('/'))?;
+        let has_pair = |pair| other_query.split('&').any(|other| other == pair);
         let is_whole_key = rest.is_empty() || rest.starts_with(['/', ':']);
-        (is_whole_key && has_query).then(|| rest.trim_end_matches('/'))
+        (is_whole_key && query.split_terminator('&').all(has_pair))
+            .then(|| rest.trim_end_matches('/'))
     }
 }
 
+fn split_query(url: &str) -> (&str, &str) {
+    url.split_once('?').unwrap_or((url, ""))
+}
+
 fn parse_place(place: &str) -> Option<(Location, &str)> {
-    let (location, name) = place.split_once(' ')?;
-    Some((serde_json::from_value(location.into()).ok()?, name))
+    let (word, name) = place.split_once(' ')?;
+    let locations = [
+        Location::Path,
+        Location::Query,
+        Location::Header,
+        Location::Cookie,
+    ];
+    Some((
+        locations
+            .into_iter()
+            .find(|location| location.as_str() == word)?,
+        name,
+    ))
 }

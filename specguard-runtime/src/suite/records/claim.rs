@@ -32,36 +32,37 @@ pub fn settle(
             .map(|address| Call::resolve(session, address, message, success));
         calls.unwrap_or_default()
     };
-    let (read, mut deletes) = (
-        resolve(&creation.read).into_iter().next(),
-        resolve(&creation.delete),
-    );
     let Some(answer) = success else {
         // A create that crashed or got no answer may have got far enough to store its record.
-        let is_in_doubt = answer.is_none_or(|answer| answer.status() >= 500);
-        deletes.retain(|delete| {
-            delete
-                .parameters
-                .iter()
-                .any(|(.., value)| is_new_key(message, value))
-        });
-        if is_in_doubt && clearance == Clearance::Free && !deletes.is_empty() {
-            session.ledger.add(Record {
-                is_doubtful: true,
-                ..Record::new(holder, read.clone(), deletes)
-            });
+        if clearance == Clearance::Free && answer.is_none_or(|answer| answer.status() >= 500) {
+            let mut record = Record::new(
+                holder,
+                Call::read_ahead(session, message),
+                resolve(&creation.delete),
+            );
+            let is_new = |parameter: &Parameter| is_new_key(message, &parameter.value);
+            record
+                .deletes
+                .retain(|delete| delete.parameters.iter().any(is_new));
+            record.is_doubtful = true;
+            if !record.deletes.is_empty() {
+                session.ledger.add(record);
+            }
         }
         return Claim {
             origin: Origin::Other,
-            read,
+            read: None,
         };
     };
-    let url = read
+    let (read, deletes) = (
+        resolve(&creation.read).into_iter().next(),
+        resolve(&creation.delete),
+    );
+    let twin = read
         .iter()
         .chain(&deletes)
         .next()
-        .and_then(|call| call.url.parse().ok());
-    let twin = url.and_then(|url| session.ledger.at(&url));
+        .and_then(|call| session.ledger.at(&call.url));
     let is_new = match (&twin, clearance) {
         // The server may have stored a duplicate.
         (Some(_), _) => answer.status() == 201 && !message.creates_at_its_path(),

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
-use url::Url;
 
 use super::Call;
 use super::journal::Journal;
@@ -53,7 +52,7 @@ impl Record {
     }
 
     /// See [`Call::rest_of`].
-    pub fn rest_of<'a>(&self, url: &'a Url) -> Option<&'a str> {
+    pub fn rest_of<'a>(&self, url: &'a str) -> Option<&'a str> {
         self.calls()
             .filter_map(|call| call.rest_of(url))
             .min_by_key(|rest| rest.len())
@@ -61,8 +60,7 @@ impl Record {
 
     /// Whether `other` is this record, or lives below it.
     pub fn contains(&self, other: &Self) -> bool {
-        let mut urls = other.calls().filter_map(|call| Url::parse(&call.url).ok());
-        urls.any(|url| self.rest_of(&url).is_some())
+        other.calls().any(|call| self.rest_of(&call.url).is_some())
     }
 }
 
@@ -99,7 +97,7 @@ impl Ledger {
     }
 
     /// The nearest record that `url` is at or below.
-    pub fn around(&self, url: &Url) -> Option<Record> {
+    pub fn around(&self, url: &str) -> Option<Record> {
         let state = lock(&self.0);
         let found = state
             .records
@@ -111,7 +109,7 @@ impl Ledger {
     }
 
     /// The record that `url` names.
-    pub fn at(&self, url: &Url) -> Option<Record> {
+    pub fn at(&self, url: &str) -> Option<Record> {
         self.around(url)
             .filter(|record| record.rest_of(url) == Some(""))
     }
@@ -123,19 +121,22 @@ impl Ledger {
         state.records.iter().filter(is_below).cloned().collect()
     }
 
-    /// Ends the ownership of the record that a test has deleted by itself.
-    pub fn note_deletion(&self, url: &Url) {
+    /// Takes note that a test has deleted what `url` names.
+    pub fn note_deletion(&self, url: &str) {
         let Some(deleted) = self.at(url) else {
             return;
         };
         let mut state = lock(&self.0);
-        state
-            .records
-            .retain(|record| record.number != deleted.number);
         for record in &mut state.records {
             record.is_doubtful |= deleted.contains(record);
         }
-        state.journal.strike(deleted.number);
+        // A further query, such as `dryRun`, may have made it a delete in name only.
+        if deleted.calls().any(|call| call.url == url) {
+            state
+                .records
+                .retain(|record| record.number != deleted.number);
+            state.journal.strike(deleted.number);
+        }
     }
 
     /// Hands over the records of `holder`, or all, newest first. They stay in the journal.

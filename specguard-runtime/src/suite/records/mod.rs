@@ -21,6 +21,7 @@ use super::request::Draft;
 use super::resource::Resource;
 use super::session::Session;
 use super::wire::{self, Message};
+use ledger::Record;
 use safety::{Clearance, Refusal};
 
 /// How often a request is drawn anew when its values turn out to be taken.
@@ -53,6 +54,23 @@ pub fn send_again(
     dispatch(session, holder, message, clearance)
 }
 
+/// Enters a record that `draft` deletes, if it would be safe to send that now.
+pub fn delete_later(session: &Session, holder: Holder, draft: &Draft) -> Result<(), Problem> {
+    let message = Message::draw(session, draft)?;
+    safety::clear(session, &message)
+        .or_else(|refusal| refusal.unless_allowed(session, &message))?;
+    if message.body.media_type.is_some() {
+        return Err(Problem::configuration(
+            "a request for cleanup cannot have a body",
+        ));
+    }
+    let delete = Call::new(session, &draft.operation, message.parameters.clone());
+    session
+        .ledger
+        .add(Record::new(holder, None, Vec::from_iter(delete)));
+    Ok(())
+}
+
 fn dispatch(
     session: &'static Session,
     holder: Holder,
@@ -81,7 +99,7 @@ fn dispatch(
         .filter(|answer| answer.is_success() && !message.is_read())
     {
         if message.operation.method == "DELETE" {
-            session.ledger.note_deletion(&message.url);
+            session.ledger.note_deletion(message.url.as_str());
         } else if let Some(renamed) = rename::follow(session, answer) {
             read = Some(renamed);
         }

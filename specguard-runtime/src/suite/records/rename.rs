@@ -12,8 +12,8 @@ use crate::suite::wire::Answer;
 /// After a successful write, moves the record that it renamed, and returns its new read.
 pub fn follow(session: &Session, answer: &Answer) -> Option<Call> {
     let request = &answer.request;
-    let record = session.ledger.around(&request.url)?;
-    let rest = record.rest_of(&request.url)?;
+    let record = session.ledger.around(request.url.as_str())?;
+    let rest = record.rest_of(request.url.as_str())?;
     let is_action = rest.matches('/').count() <= 1 && request.operation.contract.creates.is_none();
     let old_key = key_of(session, &record).filter(|_| rest.is_empty() || is_action)?;
     let candidates = candidates(&record, answer, &old_key, rest.is_empty());
@@ -52,8 +52,8 @@ fn key_of(session: &Session, record: &Record) -> Option<Value> {
     let key = call
         .parameters
         .iter()
-        .find(|(at, name, _)| *at == Location::Path && name == hole);
-    key.map(|(.., value)| value.clone())
+        .find(|parameter| parameter.location == Location::Path && parameter.name == hole);
+    key.map(|parameter| parameter.value.clone())
 }
 
 /// What the key may be now. Only a value that the test chose will do, as any other could be the
@@ -93,8 +93,8 @@ fn with_key(session: &Session, record: &Record, old: &Value, new: &Value) -> Opt
         let mut parameters = call.parameters.clone();
         let keys = parameters
             .iter_mut()
-            .filter(|(.., value)| text(value) == text(old));
-        keys.for_each(|(.., value)| *value = new.clone());
+            .filter(|parameter| text(&parameter.value) == text(old));
+        keys.for_each(|parameter| parameter.value = new.clone());
         Call::new(session, &call.operation, parameters)
     };
     let mut moved = record.clone();

@@ -72,9 +72,7 @@ pub fn clear(session: &Session, message: &Message) -> Result<Clearance, Refusal>
     }
     match &contract.creates {
         _ if message.is_read() => Ok(Clearance::Free),
-        Some(creation) if message.creates_at_its_path() => {
-            clear_path_key(session, message, creation)
-        }
+        Some(_) if message.creates_at_its_path() => clear_path_key(session, message),
         Some(creation) => clear_chosen_key(session, message, creation),
         None => clear_change(session, message).map(|()| Clearance::Free),
     }
@@ -136,19 +134,15 @@ fn clear_change(session: &Session, message: &Message) -> Result<(), Refusal> {
 }
 
 fn is_own(session: &Session, message: &Message) -> bool {
-    message.origin() != Origin::Other || session.ledger.around(&message.url).is_some()
+    message.origin() != Origin::Other || session.ledger.around(message.url.as_str()).is_some()
 }
 
 /// A create by PUT replaces whatever is at its path.
-fn clear_path_key(
-    session: &Session,
-    message: &Message,
-    creation: &Creation,
-) -> Result<Clearance, Refusal> {
-    if session.ledger.at(&message.url).is_some() {
+fn clear_path_key(session: &Session, message: &Message) -> Result<Clearance, Refusal> {
+    if session.ledger.at(message.url.as_str()).is_some() {
         return Ok(Clearance::Ours);
     }
-    let probe = Call::probe(session, message).or_else(|| read_ahead(session, message, creation));
+    let probe = Call::probe(session, message).or_else(|| Call::read_ahead(session, message));
     let is_novel = || {
         message
             .path_parameters()
@@ -180,13 +174,15 @@ fn clear_chosen_key(
     let Some(key) = key.filter(|key| !key.is_null()) else {
         return Ok(Clearance::Free);
     };
-    let read = read_ahead(session, message, creation);
-    let url = read.as_ref().and_then(|read| read.url.parse().ok());
-    if url.is_some_and(|url| session.ledger.at(&url).is_some()) {
-        return Ok(Clearance::Ours);
-    }
     if message.is_novel(key) || message.origin() != Origin::Other {
         return Ok(Clearance::Free);
+    }
+    let read = Call::read_ahead(session, message);
+    if read
+        .as_ref()
+        .is_some_and(|read| session.ledger.at(&read.url).is_some())
+    {
+        return Ok(Clearance::Ours);
     }
     match read.and_then(|read| exists(session, &read)) {
         Some(false) => Ok(Clearance::Free),
@@ -195,13 +191,6 @@ fn clear_chosen_key(
         )),
         None => Ok(Clearance::Unconfirmed),
     }
-}
-
-/// The read of the record that `message` would create, if the request alone tells where that is.
-fn read_ahead(session: &Session, message: &Message, creation: &Creation) -> Option<Call> {
-    Call::resolve(session, creation.read.as_ref()?, message, None)
-        .into_iter()
-        .next()
 }
 
 /// `None` when the answer does not tell. A key that the server calls malformed names nothing.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
@@ -35,12 +36,15 @@ pub struct Message {
     random: Vec<String>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Parameter {
     pub location: Location,
     pub name: String,
     pub value: Value,
+    #[serde(skip)]
     pub origin: Origin,
     /// Whether it is meant to name nothing.
+    #[serde(skip)]
     pub is_unknown: bool,
 }
 
@@ -179,6 +183,16 @@ impl Message {
 }
 
 impl Parameter {
+    pub fn new(location: Location, name: &str, value: Value) -> Self {
+        Self {
+            location,
+            name: name.to_owned(),
+            value,
+            origin: Origin::Other,
+            is_unknown: false,
+        }
+    }
+
     fn serialization(&self, contract: &OperationContract) -> Serialization {
         let key = || format!("{} {}", self.location.as_str(), self.name);
         let given = (!contract.styles.is_empty()).then(|| contract.styles.get(&key()));
@@ -213,7 +227,7 @@ fn at(parameters: &[Parameter], location: Location) -> impl Iterator<Item = &Par
         .filter(move |parameter| parameter.location == location)
 }
 
-fn url(base: &Url, operation: &Operation, parameters: &[Parameter]) -> Result<Url, Problem> {
+pub fn url(base: &Url, operation: &Operation, parameters: &[Parameter]) -> Result<Url, Problem> {
     let key = &operation.key;
     let astray = || {
         Problem::blocked(format!(

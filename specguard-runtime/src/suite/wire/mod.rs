@@ -14,6 +14,6 @@ mod transport;
 
 pub use answer::{Answer, Ending};
 pub use auth::{Credentials, has_credentials};
-pub use message::{Message, Parameter};
+pub use message::{Message, Parameter, url};
 pub use service::Service;
 pub use transport::exchange;
