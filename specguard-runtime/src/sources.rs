@@ -24,3 +24,17 @@ pub const FILES: &[File] = &{
     macros.copy_from_slice(MACROS);
     files
 };
+
+#[cfg(test)]
+mod tests {
+    use super::FILES;
+
+    #[test]
+    fn the_copies_have_this_version() {
+        let line = concat!("\nversion = \"", env!("CARGO_PKG_VERSION"), "\"");
+        let manifests = FILES
+            .iter()
+            .filter(|(path, _)| path.ends_with("/Cargo.toml"));
+        assert_eq!(manifests.filter(|(_, text)| text.contains(line)).count(), 2);
+    }
+}

@@ -88,17 +88,17 @@ impl Config {
     /// Starts the service in this process, on a free loopback port, and sets the base URL to it.
     ///
     /// ```text
-    /// config.serve(|listener| async { axum::serve(listener, my_service::app()).await });
+    /// config.serve(|listener| axum::serve(listener, my_service::app()));
     /// ```
     pub fn serve<F>(&mut self, service: impl FnOnce(TcpListener) -> F) -> &mut Self
     where
-        F: Future<Output: Send> + Send + 'static,
+        F: IntoFuture<Output: Send + 'static, IntoFuture: Send + 'static>,
     {
         let listener = self.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
         let listener = listener.expect("a loopback port is free");
         let address = listener.local_addr().expect("a listener has an address");
         let _context = runtime().enter();
-        runtime().spawn(service(listener));
+        runtime().spawn(service(listener).into_future());
         self.base_url(format!("http://{address}"))
     }
 

@@ -84,9 +84,7 @@ fn rig(withheld: &str) -> (Rig, tempfile::TempDir) {
             config.set(&format!("SPECGUARD_{name}"), path.display());
         }
         let router = axum::Router::new().fallback(async || "hello");
-        config.serve(|listener| {
-            axum::serve(TlsListener(listener, Arc::new(tls).into()), router).into_future()
-        });
+        config.serve(|listener| axum::serve(TlsListener(listener, Arc::new(tls).into()), router));
         config.base_url(
             config
                 .get("SPECGUARD_BASE_URL")

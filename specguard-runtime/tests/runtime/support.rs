@@ -77,7 +77,7 @@ impl Server {
             script: Arc::new(|_| None),
         })));
         let router = server.router();
-        config.serve(|listener| axum::serve(listener, router).into_future());
+        config.serve(|listener| axum::serve(listener, router));
         server
     }
 

@@ -80,6 +80,22 @@ fn a_stream_is_cut_short_and_any_other_endless_body_times_out() {
 }
 
 #[test]
+fn a_watch_that_calls_itself_json_is_a_stream_if_the_description_says_so() {
+    let content =
+        json!({"application/json": {"type": "array"}, "application/json;stream=watch": true});
+    let rig = Rig::described(&[(
+        "GET /orgs",
+        json!({"responses": {"200": {"content": content}}}),
+    )]);
+    rig.server.script(|_| {
+        Some(([("content-type", "application/json")], endless("{}{}")).into_response())
+    });
+    rig.passes(|| assert_eq!(read().text(), "{}{}"));
+    rig.server.always(200, json!({}));
+    rig.fails(Class::Mismatch, "wrong type", || drop(read()));
+}
+
+#[test]
 fn a_body_past_the_cap_is_never_called_checked() {
     let content = json!({"application/json": {"type": "array"}});
     let text = contract(&[(

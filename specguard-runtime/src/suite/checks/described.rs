@@ -130,6 +130,9 @@ fn constrains(schema: &Value) -> bool {
 
 /// How well a documented media type or range covers the actual one, if it does at all.
 fn closeness(documented: &str, actual: &str, answer: &Answer) -> Option<u8> {
+    if documented == actual {
+        return Some(5);
+    }
     let documented = essence(documented);
     match documented.split_once('*') {
         None if documented == actual => Some(4),

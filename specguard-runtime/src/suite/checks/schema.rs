@@ -17,16 +17,23 @@ use crate::suite::session::Session;
 use crate::suite::wire::Answer;
 
 const SHARED: &str = "#/$defs/";
+/// One can take megabytes, and the tests that need it run close together.
+const MAX_VALIDATORS: usize = 32;
 
 type Compiled = OnceLock<Result<Arc<Validator>, Problem>>;
 
-/// The schemas that have been compiled so far, by their text.
+/// The schemas that have been compiled lately, by their text.
 #[derive(Default)]
 pub struct Validators(Mutex<HashMap<String, Arc<Compiled>>>);
 
 impl Validators {
     pub fn get(&self, catalog: &Catalog, schema: &Value) -> Result<Arc<Validator>, Problem> {
-        let slot = Arc::clone(lock(&self.0).entry(schema.to_string()).or_default());
+        let (key, mut slots) = (schema.to_string(), lock(&self.0));
+        if slots.len() >= MAX_VALIDATORS && !slots.contains_key(&key) {
+            slots.clear();
+        }
+        let slot = Arc::clone(slots.entry(key).or_default());
+        drop(slots);
         slot.get_or_init(|| compile(catalog, schema)).clone()
     }
 }

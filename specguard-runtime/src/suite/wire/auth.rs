@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http::{HeaderName, HeaderValue};
 
-use super::message::{add_cookies, header_name, header_value};
+use super::parameters::{add_cookies, header_name, header_value};
 use super::{Message, style};
 use crate::contract::{AuthScheme, Location};
 use crate::redact::{is_secret_name, scheme_length};

@@ -8,12 +8,14 @@ mod message;
 #[cfg(feature = "oauth2")]
 mod oauth2;
 mod pace;
+mod parameters;
 mod service;
 mod style;
 mod transport;
 
 pub use answer::{Answer, Ending};
 pub use auth::{Credentials, has_credentials};
-pub use message::{Message, Parameter, url};
+pub use message::Message;
+pub use parameters::{Parameter, url};
 pub use service::Service;
 pub use transport::exchange;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use http::{Extensions, StatusCode};
 use reqwest_middleware::{ClientWithMiddleware, Error};
+use tokio::time::{Instant, timeout_at};
 
 use super::{Answer, Ending, Message, pace};
 use crate::events::{Class, Event};
@@ -113,33 +114,17 @@ async fn receive(
     let mut incoming = client
         .execute_with_extensions(request, &mut extensions)
         .await?;
-    let is_stream =
-        exchange::media_type(incoming.headers()).is_some_and(|name| exchange::is_stream(&name));
-    let may_not_end = incoming.content_length().is_none()
-        && (is_stream || is_documented_as_stream(message, &incoming));
-    let mut body = Vec::new();
-    let reading = async {
-        while let Some(chunk) = incoming.chunk().await? {
-            body.extend_from_slice(&chunk);
-            if body.len() > session.settings.max_response_bytes {
-                body.truncate(session.settings.max_response_bytes);
-                return Ok(if may_not_end {
-                    Ending::Stream
-                } else {
-                    Ending::TooLarge
-                });
-            }
-        }
-        reqwest::Result::Ok(Ending::Complete)
+    let media_type = exchange::media_type(incoming.headers()).unwrap_or_default();
+    let patience = session.settings.timeout / 2;
+    let listening = match incoming.content_length() {
+        None if exchange::is_stream(&media_type) => Some(STREAM_WINDOW.min(patience)),
+        // It may also be a long list, which is read for as long as it keeps coming.
+        None if is_documented_as_stream(message, &incoming) => Some(patience),
+        _ => None,
     };
-    let ending = if may_not_end {
-        let window = STREAM_WINDOW.min(session.settings.timeout / 2);
-        tokio::time::timeout(window, reading)
-            .await
-            .unwrap_or(Ok(Ending::Stream))?
-    } else {
-        reading.await?
-    };
+    let deadline = listening.map(|duration| Instant::now() + duration);
+    let (body, ending) =
+        read_body(&mut incoming, session.settings.max_response_bytes, deadline).await?;
     let response = HttpResponse {
         status: incoming.status(),
         headers: std::mem::take(incoming.headers_mut()),
@@ -147,6 +132,34 @@ async fn receive(
         truncated: ending != Ending::Complete,
     };
     Ok(Answer::new(message, response, ending))
+}
+
+/// With a `deadline`, the body may never end, and is left then or when it falls silent.
+async fn read_body(
+    incoming: &mut reqwest::Response,
+    max_bytes: usize,
+    deadline: Option<Instant>,
+) -> reqwest::Result<(Vec<u8>, Ending)> {
+    let mut body = Vec::new();
+    while body.len() <= max_bytes {
+        let chunk = match deadline {
+            Some(deadline) => {
+                timeout_at(
+                    deadline.min(Instant::now() + STREAM_WINDOW),
+                    incoming.chunk(),
+                )
+                .await
+            }
+            None => Ok(incoming.chunk().await),
+        };
+        match chunk.ok().transpose()? {
+            Some(Some(chunk)) => body.extend_from_slice(&chunk),
+            Some(None) => return Ok((body, Ending::Complete)),
+            None => break,
+        }
+    }
+    body.truncate(max_bytes);
+    Ok((body, deadline.map_or(Ending::TooLarge, |_| Ending::Stream)))
 }
 
 /// A watch may call itself plain JSON, though the description knows better.
