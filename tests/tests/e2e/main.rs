@@ -9,6 +9,7 @@ mod guard_fleet;
 mod guard_reports;
 mod mcp;
 mod model_proposals;
+mod guard_suite;
 mod model_providers;
 mod parity;
 mod parity_library;
