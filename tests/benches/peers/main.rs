@@ -13,6 +13,7 @@ mod compile;
 mod generate;
 mod guard;
 mod harness;
+mod inference;
 mod parity;
 mod run;
 mod stores;
@@ -27,6 +28,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("compile", compile::measure),
     ("generate", generate::measure),
     ("guard", guard::measure),
+    ("inference", inference::measure),
     ("parity", parity::measure),
     ("run", run::measure),
 ];
