@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::ensure;
 
 use super::Verdict;
+use super::recordings::Recordings;
 use super::target::{Target, positive};
 use crate::console::{self, STRONG};
 use crate::repair::{self, Loop, Preparation};
@@ -25,8 +26,11 @@ pub struct Args {
     /// The descriptions, for a new suite or in place of those in suite.yaml
     #[arg(value_name = "SPEC")]
     descriptions: Vec<String>,
+    /// An ICD file, or a folder of them (repeatable)
+    #[arg(long, value_name = "FILE")]
+    schema: Vec<String>,
     /// The suite's folder [default: this folder, or the only suite in tests/]
-    #[arg(long, value_name = "DIR", visible_alias = "out")]
+    #[arg(long, value_name = "DIR", visible_aliases = ["out", "output-dir"])]
     suite: Option<PathBuf>,
     /// The most rounds of repair
     #[arg(long, value_name = "N", default_value_t = 3)]
@@ -58,6 +62,8 @@ pub struct Args {
     model: model::Options,
     #[command(flatten)]
     target: Target,
+    #[command(flatten)]
+    recordings: Recordings,
 }
 
 impl Args {
@@ -83,12 +89,14 @@ impl Args {
                 ..options.clone()
             },
         )?;
-        update.describe_by(&self.descriptions);
+        update.describe_by(&[self.descriptions, self.schema].concat());
         ensure!(
             !update.settings.descriptions.is_empty(),
             "name the API's description, as in `specguard auto openapi.yaml --suite tests/api`"
         );
-        let (api, written) = match repair::prepare(update)? {
+        let api = update.load()?;
+        self.recordings.extend(&mut update, &api)?;
+        let (api, written) = match repair::prepare(update, api)? {
             Preparation::Ready(api, written) => (api, written),
             Preparation::Breaking(findings) => {
                 console::print(if self.json {

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 
 use super::Verdict;
-use super::recordings::{Recordings, ensure_free, summary};
+use super::recordings::{Recordings, holds_other_text, summary};
 use crate::console::{self, STRONG, count, plain_lines};
 use crate::drift::Baseline;
 use crate::files::write_atomically;
 use crate::report::Outputs;
 use crate::spec::{self, Api, LoadOptions, Service};
-use crate::suite::settings::Auth;
 use crate::suite::{Options, Update};
 use crate::traffic::{Scenarios, corpus};
 
@@ -63,98 +62,91 @@ impl Args {
         self.check_paths()?;
         let traffic = self.recordings.read(&self.path, &self.exclude_path)?;
         let traffic = traffic.context("name a HAR file, or an AREX application with --api-name")?;
-        let mut update = self
+        let update = self
             .suite
             .as_deref()
             .map(|folder| self.begin(folder))
             .transpose()?;
-        let api = self.description(update.as_ref())?;
+        let described = self.description(update.as_ref())?;
         // The one service of a suite with no description.
         let bare = Api {
             services: vec![Service::default()],
             ..Api::default()
         };
-        let known = api.as_ref().unwrap_or(&bare);
-        let scenarios = Scenarios::new(&traffic, known, &self.recordings.options())?;
+        let api = described.as_ref().unwrap_or(&bare);
+        let scenarios = Scenarios::new(&traffic, api, &self.recordings.options())?;
 
-        let mut variables = BTreeSet::new();
-        let corpus = self.corpus.as_deref().map(|path| {
-            (
-                path,
-                corpus::write(&scenarios, path.extension().is_some_and(|it| it == "json")),
-            )
+        let corpus = self
+            .corpus
+            .as_deref()
+            .map(|path| self.make_corpus(path, &scenarios))
+            .transpose()?;
+        let baseline = self.baseline.as_ref().map(|_| {
+            let exchanges = traffic.for_baseline(&scenarios, self.suite.is_some());
+            Baseline::from_exchanges(&exchanges, described.as_ref())
         });
-        if let Some((path, corpus)) = &corpus {
-            ensure!(
-                corpus.cases > 0,
-                "no request has a method that a corpus can hold"
-            );
-            variables.extend(corpus.variables.clone());
-            ensure_free(path, &corpus.text, self.force)?;
+        let baseline = baseline.transpose()?;
+        let mut variables = BTreeSet::new();
+        if let Some(update) = update {
+            variables = self.write_tests(update, api, &scenarios)?;
         }
-        let learn = |path| {
-            anyhow::Ok((
-                path,
-                Baseline::from_exchanges(
-                    &traffic.for_baseline(&scenarios, self.suite.is_some()),
-                    api.as_ref(),
-                )?,
-            ))
-        };
-        let baseline = self.baseline.as_deref().map(learn).transpose()?;
-        let mut written = Vec::new();
-        if let Some(mut update) = update.take() {
-            let is_bare = update.is_new() && api.is_none();
-            if is_bare {
-                update.settings.auth = Some(if scenarios.signs_in() {
-                    Auth::Bearer
-                } else {
-                    Auth::None
-                });
-            }
-            let (path, needed) =
-                self.recordings
-                    .add_tests(&mut update, known, &scenarios, self.force)?;
-            match update.is_new() {
-                true => update.finish(known).map(drop)?,
-                false => update.finish_additions()?,
-            }
-            variables.extend(needed);
-            written.push(path.display().to_string());
-        }
-        if let Some((path, corpus)) = corpus {
+        if let Some((path, corpus)) = self.corpus.as_ref().zip(corpus) {
             write_atomically(path, corpus.text)?;
-            written.push(format!(
-                "{} with {}",
-                path.display(),
-                count(corpus.cases, "case")
-            ));
+            variables.extend(corpus.variables);
+            announce(path, count(corpus.cases, "case"));
         }
-        if let Some((path, baseline)) = baseline {
+        if let Some((path, baseline)) = self.baseline.as_ref().zip(baseline) {
             baseline.save(path)?;
-            written.push(format!(
-                "{} with {}",
-                path.display(),
-                count(baseline.operations.len(), "operation")
-            ));
+            announce(path, count(baseline.operations.len(), "operation"));
         }
-        match self.suite.is_some() || self.corpus.is_some() {
-            true => console::print(summary(&scenarios, &variables)),
-            false => console::print(plain_lines(&format!(
-                "Imported the recording{}",
-                traffic.skipped
-            ))),
-        }
-        written
-            .iter()
-            .for_each(|file| console::print(format_args!("Wrote {}", plain_lines(file))));
+        console::print(match self.suite.is_some() || self.corpus.is_some() {
+            true => summary(&scenarios, &variables),
+            false => plain_lines(&format!("Imported the recording{}", traffic.skipped)).into(),
+        });
         if let Some(folder) = &self.suite {
-            let folder = shlex::try_quote(&folder.to_string_lossy())?.into_owned();
             console::note(format_args!(
-                "Review the requests for personal data. Next: {STRONG}specguard run {folder} --base-url URL -- recorded{STRONG:#}"
+                "Review the requests for personal data. Next: {STRONG}specguard run {} --base-url URL -- recorded{STRONG:#}",
+                shlex::try_quote(&folder.to_string_lossy())?
             ));
         }
         Ok(Verdict::Passed)
+    }
+
+    fn make_corpus(&self, path: &Path, scenarios: &Scenarios) -> anyhow::Result<corpus::Written> {
+        let corpus = corpus::write(scenarios, path.extension().is_some_and(|it| it == "json"));
+        ensure!(
+            corpus.cases > 0,
+            "no request has a method that a corpus can hold"
+        );
+        self.ensure_free(path, &corpus.text)?;
+        Ok(corpus)
+    }
+
+    /// Returns the variables that the tests need.
+    fn write_tests(
+        &self,
+        mut update: Update,
+        api: &Api,
+        scenarios: &Scenarios,
+    ) -> anyhow::Result<BTreeSet<String>> {
+        let module = self.recordings.module(&update, api, scenarios)?;
+        self.ensure_free(&module.path, &module.text)?;
+        update.add_module(&module.name, module.text);
+        match update.is_new() {
+            true => _ = update.finish(api)?,
+            false => update.finish_additions()?,
+        }
+        announce(&module.path, count(scenarios.count(), "test"));
+        Ok(module.variables)
+    }
+
+    fn ensure_free(&self, path: &Path, text: &str) -> anyhow::Result<()> {
+        ensure!(
+            self.force || !holds_other_text(path, text)?,
+            "{} exists and may hold your edits; choose another name, or replace it with --force",
+            path.display()
+        );
+        Ok(())
     }
 
     fn check_paths(&self) -> anyhow::Result<()> {
@@ -199,4 +191,11 @@ impl Args {
             _ => Some(spec::load(&self.spec, &self.load)?),
         })
     }
+}
+
+fn announce(path: &Path, contents: String) {
+    console::print(plain_lines(&format!(
+        "Wrote {contents} to {}",
+        path.display()
+    )));
 }

@@ -66,7 +66,7 @@ enum Command {
     Diff(Box<diff::Args>),
     Explain(explain::Args),
     Schema(schema::Args),
-    Auto(auto::Args),
+    Auto(Box<auto::Args>),
     Mcp(Box<mcp::Args>),
     Completions(completions::Args),
 }

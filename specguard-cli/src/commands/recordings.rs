@@ -1,9 +1,9 @@
-//! The flags that name recorded traffic, for `import` and `generate`.
+//! The flags that name recorded traffic, for `import`, `generate` and `auto`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::console::{self, Progress, count, plain_lines};
@@ -54,6 +54,15 @@ pub struct Recordings {
     /// The name of the module of tests [default: recorded_ and the name of the source]
     #[arg(long, value_name = "NAME")]
     module: Option<String>,
+}
+
+/// A file of recorded tests, not yet written.
+pub struct Module {
+    pub name: String,
+    pub path: PathBuf,
+    pub text: String,
+    /// The variables that its tests need.
+    pub variables: BTreeSet<String>,
 }
 
 impl Recordings {
@@ -126,22 +135,31 @@ impl Recordings {
                 };
                 Vec::from_iter(bases.clone().flat_map(below))
             });
-        if let Some(traffic) = self.read(&paths, &excluded)? {
-            let scenarios = Scenarios::new(&traffic, api, &self.options())?;
-            let (_, variables) = self.add_tests(update, api, &scenarios, false)?;
-            console::note(summary(&scenarios, &variables));
+        let Some(traffic) = self.read(&paths, &excluded)? else {
+            return Ok(());
+        };
+        let scenarios = Scenarios::new(&traffic, api, &self.options())?;
+        let module = self.module(update, api, &scenarios)?;
+        // A new recording of a broken server would turn its tests green.
+        if holds_other_text(&module.path, &module.text)? {
+            console::warn(format_args!(
+                "{} is kept, though the recording now gives other tests; `specguard import --force` replaces it",
+                module.path.display()
+            ));
+        } else {
+            console::note(summary(&scenarios, &module.variables));
+            update.add_module(&module.name, module.text);
         }
         Ok(())
     }
 
-    /// Has `update` write the tests of `scenarios`. Returns their file, and the variables they need.
-    pub fn add_tests(
+    /// The tests of `scenarios`, for the suite of `update`.
+    pub fn module(
         &self,
-        update: &mut Update,
+        update: &Update,
         api: &Api,
         scenarios: &Scenarios,
-        force: bool,
-    ) -> anyhow::Result<(PathBuf, BTreeSet<String>)> {
+    ) -> anyhow::Result<Module> {
         let stem = self
             .har
             .as_deref()
@@ -158,26 +176,19 @@ impl Recordings {
         let name = plan::identifier(&name, "recorded", 60);
         let auth = plan::usual_auth(api, &update.settings, &update.settings.plan_options(api)?);
         let tests = scenarios.tests(&name, &auth);
-        let (path, text) = (
-            update.suite().path(&format!("{name}.rs")),
-            render::group(&tests.group),
-        );
-        ensure_free(&path, &text, force)?;
-        update.add_module(&name, text);
-        Ok((path, tests.variables))
+        Ok(Module {
+            path: update.suite().path(&format!("{name}.rs")),
+            text: render::group(&tests.group),
+            variables: tests.variables,
+            name,
+        })
     }
 }
 
-/// Refuses to replace a file that holds anything but `text`, unless by `force`.
-pub fn ensure_free(path: &Path, text: &str, force: bool) -> anyhow::Result<()> {
+/// Whether the file at `path` exists and holds anything but `text`, line ends aside.
+pub fn holds_other_text(path: &Path, text: &str) -> anyhow::Result<bool> {
     let old = files::if_present(files::read_text(path))?;
-    if !force && old.is_some_and(|old| !old.lines().eq(text.lines())) {
-        bail!(
-            "{} exists and may hold your edits; choose another name, or replace it with `specguard import --force`",
-            path.display()
-        );
-    }
-    Ok(())
+    Ok(old.is_some_and(|old| !old.lines().eq(text.lines())))
 }
 
 /// What was taken, what was not, and what the replay needs.

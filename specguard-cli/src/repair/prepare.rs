@@ -15,8 +15,7 @@ pub enum Preparation {
 
 /// A description that is made from code moves with a bug in that code, so a breaking change in it
 /// is for a person to take in.
-pub fn prepare(update: Update) -> Result<Preparation, SuiteError> {
-    let api = update.load()?;
+pub fn prepare(update: Update, api: Api) -> Result<Preparation, SuiteError> {
     if !update.is_new() {
         let mut findings = update.suite().description_changes(&Snapshot::of(&api))?;
         findings.retain(|finding| finding.severity() == Severity::Breaking);

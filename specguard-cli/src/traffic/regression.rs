@@ -26,11 +26,6 @@ pub struct Tests {
 }
 
 impl Scenarios {
-    /// Whether any request has an `Authorization` header.
-    pub fn signs_in(&self) -> bool {
-        self.shows_credentials(&AuthScheme::Bearer)
-    }
-
     fn shows_credentials(&self, auth: &AuthScheme) -> bool {
         self.all
             .iter()

@@ -89,6 +89,11 @@ impl Scenarios {
         })
     }
 
+    /// How many scenarios there are.
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
     /// How many requests there are to replay.
     pub fn requests(&self) -> usize {
         self.all.iter().map(Vec::len).sum()

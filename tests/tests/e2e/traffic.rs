@@ -95,6 +95,11 @@ fn recorded_tests_join_generated_ones_and_keep_their_edits() {
         .says("--force");
     assert!(!sandbox.path("corpus.yaml").exists());
     import(&["--module", "lists", "--exclude-path", "/api/pets/*"]).exits(0);
+    let again = ["generate", "--out", &suite, "--har", "session.har"];
+    sandbox
+        .run(&again)
+        .exits(0)
+        .says("recorded_session.rs is kept");
     sandbox
         .run(&["update", "--suite", &suite, "--check"])
         .exits(0);
