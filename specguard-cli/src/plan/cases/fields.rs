@@ -14,6 +14,7 @@ use super::{Planned, Subject, names};
 use crate::plan::message::{Message, Place};
 use crate::plan::script::Statuses;
 use crate::plan::values::{Check, Draft, Extent, Site, Violation};
+use crate::plan::words::is_one_of;
 use crate::spec::JsonType;
 
 /// With the budget lifted, so many places of one request are looked at.
@@ -203,6 +204,8 @@ impl<'s, 'p, 'a> Survey<'s, 'p, 'a> {
                     )
             }
             Place::Parameter(..) if twist == Twist::UnknownField => false,
+// The answer to a choice of fields need not have those that the schema requires.
+Place::Parameter(..) if is_one_of(&site.name, "fields field select projection only") => matches!(twist.outcome(), Outcome::Rejected(_)),
             Place::Parameter(Location::Header | Location::Cookie, _)
                 if twist == Twist::NonAscii =>
             {

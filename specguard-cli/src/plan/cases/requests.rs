@@ -15,12 +15,12 @@ impl Subject<'_, '_> {
     pub(super) fn requests(&self) -> Vec<Planned> {
         let mut planned = vec![self.succeeds()];
         if let Some(least) = validity::request(self.composer, Extent::Required) {
-            planned.push(self.sending(
-                Kind::Happy,
-                "accepts_required_fields_only",
-                &least,
-                success(self.entry),
-            ));
+            // Many servers want a body to say something, and few descriptions spell that out.
+let is_empty = matches!(least.get(&Place::Body, ""), Some(Draft::Object(fields)) if fields.is_empty());
+planned.push(match is_empty {
+true => self.sending(Kind::Robustness, "survives_an_empty_object", &least, Statuses::NoCrash),
+false => self.sending(Kind::Happy, "accepts_required_fields_only", &least, success(self.entry)),
+});
         }
         if self.full.is_some() {
             let step = Step::new(Start::Full, answered(success(self.entry)).into());

@@ -92,15 +92,10 @@ impl<'a> Catalogue<'a> {
         if has_word(&last.prose, "username") {
             kinds.push(("user".to_owned(), 600));
         }
-        let parent = entry.route.literals(slot.start).rev().nth(1).map(noun);
+        
         if is_contained && kinds.is_empty() {
             kinds.push((literal.clone(), 580));
-            // `/collections/by-id/{id}`
-            kinds.extend(
-                parent
-                    .filter(|_| literal.starts_with("by"))
-                    .map(|kind| (kind, 560)),
-            );
+            
         }
         let mut found = Vec::new();
         for (kind, score) in &kinds {
