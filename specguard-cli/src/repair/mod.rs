@@ -7,6 +7,7 @@ mod outcome;
 mod passed;
 mod prepare;
 mod search;
+mod settle;
 mod subject;
 
 use std::collections::BTreeSet;
@@ -30,11 +31,6 @@ use crate::suite::{self, Author, SuiteDir, SuiteError, Update};
 /// How long to wait before each further try, when the API cannot be reached.
 const WAITS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
 
-/// A marked test goes on to its later checks, so marking takes several runs, but at most so many.
-const MOST_MARKING_RUNS: usize = 8;
-
-/// Failures that depend on timing or on other tests' records may need a second run to show.
-const QUIET_RUNS: usize = 2;
 
 /// Why the loop reached no verdict.
 #[derive(Debug, thiserror::Error)]
@@ -80,7 +76,7 @@ impl Loop<'_> {
         let mut given_up = Vec::new();
         while outcome.rounds < self.rounds && self.repair(&passed, &mut given_up, &mut outcome)? {}
         if self.mark_known {
-            self.mark(&passed, &mut outcome)?;
+            self.settle(&passed, &mut outcome)?;
         }
         outcome.regressions = failed(&outcome.run)
             .filter(|test| passed.contains(test))
@@ -221,62 +217,6 @@ impl Loop<'_> {
             .map(|operation| operation.key())
             .filter_map(subject)
             .collect())
-    }
-
-    fn mark(&self, passed: &Passed, outcome: &mut Outcome) -> Result<(), AutoError> {
-        let first = self.suite.settings()?;
-        let mut quiet_runs = 0;
-        for _ in 0..MOST_MARKING_RUNS {
-            let regressions = self.regressions(passed, outcome)?;
-            let before = self.suite.settings()?;
-            let mut settings = before.clone();
-            marks::mark(
-                &mut settings,
-                &outcome.run,
-                outcome
-                    .run
-                    .tests
-                    .iter()
-                    .filter(|test| !regressions.contains(&test.name)),
-            );
-            if settings == before {
-                quiet_runs += 1;
-                if quiet_runs == QUIET_RUNS || settings == first {
-                    break;
-                }
-            } else {
-                quiet_runs = 0;
-                outcome.marked = settings
-                    .known_failures
-                    .len()
-                    .saturating_sub(first.known_failures.len());
-                outcome.skipped = settings.skip.len() - first.skip.len();
-                console::note(format_args!(
-                    "Marked {} as known so far; running again",
-                    count(outcome.marked, "check")
-                ));
-                self.store("marked known failures", |stored| {
-                    (stored.known_failures, stored.skip) = (settings.known_failures, settings.skip)
-                })?;
-            }
-            outcome.run = self.run_tests(None, &mut outcome.environment_retries)?;
-        }
-        Ok(())
-    }
-
-    /// The tests that passed in an earlier `auto`, and now fail even when they run by themselves.
-    fn regressions(
-        &self,
-        passed: &Passed,
-        outcome: &mut Outcome,
-    ) -> Result<BTreeSet<String>, AutoError> {
-        let suspects: Vec<String> = failed(&outcome.run)
-            .filter(|test| passed.contains(test))
-            .collect();
-        if suspects.is_empty() {
-            return Ok(BTreeSet::new());
-        }
-        Ok(failed(&self.run_tests(Some(suspects), &mut outcome.environment_retries)?).collect())
     }
 
     fn store(&self, note: &str, change: impl FnOnce(&mut Settings)) -> Result<(), AutoError> {
