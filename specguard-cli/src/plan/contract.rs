@@ -27,7 +27,7 @@ pub fn lines(planner: &Planner, called: &BTreeSet<OpId>) -> Vec<(String, Value)>
         version: FORMAT_VERSION,
         read_only: planner.settings.read_only,
         auth,
-        jobs: None,
+        jobs: planner.settings.jobs.map(usize::from),
     };
 
     let helpers = called.iter().flat_map(|id| {

@@ -41,6 +41,7 @@ pub struct Scripter<'p, 'a> {
     calls: BTreeSet<OpId>,
     /// Whether the script builds the operation's request from nothing.
     is_base: bool,
+    is_read: bool,
 }
 
 impl<'p, 'a> Scripter<'p, 'a> {
@@ -54,6 +55,7 @@ impl<'p, 'a> Scripter<'p, 'a> {
             own,
             calls,
             is_base: false,
+            is_read: planner.catalogue[id].is_read(),
         }
     }
 
@@ -232,7 +234,17 @@ impl<'p, 'a> Scripter<'p, 'a> {
             .collect();
 
         // What stands on a record of the test's own cannot be shared either.
-        let by_setups = setups.iter().flat_map(|id| &self.planner.recipe(*id).own);
+        // A shared setup keeps what it changes to itself, so one that holds all the rest can be shared whole.
+        let holds_the_rest =
+            |(id, another): &(OpId, bool)| !another && setups.len() == ancestors(*id).len() + 1;
+        let is_shared_whole = self.recipe.own.is_empty()
+            && self.own.is_empty()
+            && self.is_read
+            && wanted.iter().any(holds_the_rest);
+        let by_setups = setups
+            .iter()
+            .filter(|_| !is_shared_whole)
+            .flat_map(|id| &self.planner.recipe(*id).own);
         let changed: BTreeSet<OpId> = by_setups
             .chain(&self.recipe.own)
             .chain(&self.own)

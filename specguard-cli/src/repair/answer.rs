@@ -73,10 +73,11 @@ impl Answer {
     /// Whether it has the snake_case `name` as whole words, in any spelling.
     pub fn names(&self, name: &str) -> bool {
         let text = format!("_{}_", self.text.to_snake_case());
+        let mut words = self.text.split(|each: char| !each.is_alphanumeric());
+        let glued = name.replace('_', "");
         !name.is_empty()
-            && [name.to_owned(), name.replace('_', "")]
-                .iter()
-                .any(|name| text.contains(&format!("_{name}_")))
+            && (text.contains(&format!("_{name}_"))
+                || words.any(|word| word.eq_ignore_ascii_case(&glued)))
     }
 
     /// The fields that it calls missing, as it spells them.

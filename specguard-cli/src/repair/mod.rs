@@ -31,7 +31,6 @@ use crate::suite::{self, Author, SuiteDir, SuiteError, Update};
 /// How long to wait before each further try, when the API cannot be reached.
 const WAITS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
 
-
 /// Why the loop reached no verdict.
 #[derive(Debug, thiserror::Error)]
 pub enum AutoError {

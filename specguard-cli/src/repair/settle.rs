@@ -22,27 +22,54 @@ impl Loop<'_> {
             let before = self.suite.settings()?;
             let mut settings = before.clone();
             let is_serial = before.jobs == Some(NonZeroUsize::MIN);
-            let alone = if is_serial { None } else { Some(self.one_at_a_time(red, outcome)?) };
+            let alone = if is_serial {
+                None
+            } else {
+                Some(self.one_at_a_time(red, outcome)?)
+            };
             if let Some(test) = alone.and_then(|alone| fails_otherwise(&outcome.run, &alone)) {
-                console::warn(format_args!("{test} fails differently beside other tests, so suite.yaml now has `jobs: 1`"));
+                console::warn(format_args!(
+                    "{test} fails differently beside other tests, so suite.yaml now has `jobs: 1`"
+                ));
                 settings.jobs = Some(NonZeroUsize::MIN);
             } else {
-                marks::mark(&mut settings, &outcome.run, outcome.run.tests.iter().filter(|test| !passed.contains(&test.name)));
+                marks::mark(
+                    &mut settings,
+                    &outcome.run,
+                    outcome
+                        .run
+                        .tests
+                        .iter()
+                        .filter(|test| !passed.contains(&test.name)),
+                );
             }
             if settings == before {
                 break;
             }
-            outcome.marked = settings.known_failures.len().saturating_sub(first.known_failures.len());
+            outcome.marked = settings
+                .known_failures
+                .len()
+                .saturating_sub(first.known_failures.len());
             outcome.skipped = settings.skip.len() - first.skip.len();
-            console::note(format_args!("Running again with {}", count(settings.known_failures.len(), "known failure")));
+            console::note(format_args!(
+                "Running again with {}",
+                count(settings.known_failures.len(), "known failure")
+            ));
             self.store("marked known failures", |stored| *stored = settings)?;
             outcome.run = self.run_tests(None, &mut outcome.environment_retries)?;
         }
         Ok(())
     }
 
-    fn one_at_a_time(&self, tests: Vec<String>, outcome: &mut Outcome) -> Result<RunReport, AutoError> {
-        let run = RunOptions { jobs: Some(NonZeroUsize::MIN), ..self.run.clone() };
+    fn one_at_a_time(
+        &self,
+        tests: Vec<String>,
+        outcome: &mut Outcome,
+    ) -> Result<RunReport, AutoError> {
+        let run = RunOptions {
+            jobs: Some(NonZeroUsize::MIN),
+            ..self.run.clone()
+        };
         Loop { run: &run, ..*self }.run_tests(Some(tests), &mut outcome.environment_retries)
     }
 }
@@ -50,7 +77,12 @@ impl Loop<'_> {
 /// A test whose failures depend on what runs beside it. No mark would hold for it.
 fn fails_otherwise(together: &RunReport, alone: &RunReport) -> Option<String> {
     let causes = |report: &'_ RunReport, test: &str| -> BTreeSet<String> {
-        report.test(test).iter().flat_map(|test| &test.failures).map(|failure| failure.cause.clone()).collect()
+        report
+            .test(test)
+            .iter()
+            .flat_map(|test| &test.failures)
+            .map(|failure| failure.cause.clone())
+            .collect()
     };
     failed(together).find(|test| causes(together, test) != causes(alone, test))
 }

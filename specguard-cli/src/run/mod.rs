@@ -101,8 +101,18 @@ pub fn run_suite(suite: &SuiteDir, options: &RunOptions) -> Result<RunReport, Ru
     let (binary, operations) = (binary?, operations?);
     let events = tempfile::tempdir().map_err(FileError::writing(&std::env::temp_dir()))?;
     let started = Instant::now();
-    let jobs = options.jobs.or_else(|| suite.settings().ok()?.jobs);
-let tests = execute(&binary, &RunOptions { jobs, ..options.clone() }, events.path())?;
+    // The runtime keeps to the limit. One more test waits at its gate, and keeps shared records alive.
+    let jobs = options
+        .jobs
+        .or_else(|| suite.settings().ok()?.jobs?.checked_add(1));
+    let tests = execute(
+        &binary,
+        &RunOptions {
+            jobs,
+            ..options.clone()
+        },
+        events.path(),
+    )?;
     let is_filtered = options.exact_tests.is_some() || tests.filtered_out > 0;
     let mut report = RunReport::new(
         tests.results,

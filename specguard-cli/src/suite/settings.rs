@@ -41,8 +41,8 @@ pub struct Settings {
     pub read_only: bool,
     /// The most tests that one operation gets; 0 lifts the limit.
     pub budget: Option<usize>,
-/// The most tests that run at once, for a server that cannot take many.
-pub jobs: Option<NonZeroUsize>,
+    /// The most tests that run at once, for a server that cannot take many.
+    pub jobs: Option<NonZeroUsize>,
     /// Values and links that replace the generated ones. The first key is an operation such as
     /// `POST /pets`, or `*` for all. The second is a JSON Pointer into the body, or a parameter
     /// such as `path petId`.

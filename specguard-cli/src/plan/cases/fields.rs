@@ -3,7 +3,7 @@
 //! Each changed request is checked against the schema: a valid one breaks no rule that the
 //! unchanged one keeps, and an invalid one breaks just the rule that its test names.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use serde_json::Value;
 use specguard_runtime::contract::Location;
@@ -50,6 +50,15 @@ impl Subject<'_, '_> {
             .collect();
         ideas.sort_by_key(|(spot, twist)| twist.rank() + 2 * survey.spots[*spot].remoteness);
 
+        let all = ideas.len();
+        let mut counts = HashMap::new();
+        ideas.retain(|(_, twist)| {
+            let count = counts.entry(std::mem::discriminant(twist)).or_insert(0);
+            *count += 1;
+            *count <= twist.share_of(budget)
+        });
+        let repetitive = all - ideas.len();
+
         let mut ideas = ideas.into_iter();
         let mut chosen: Vec<_> = ideas
             .by_ref()
@@ -66,7 +75,7 @@ impl Subject<'_, '_> {
                 .iter()
                 .map(|(spot, twist, message)| survey.case(*spot, *twist, message, &mut taken))
                 .collect(),
-            ideas.len(),
+            repetitive + ideas.len(),
         )
     }
 }
@@ -204,8 +213,12 @@ impl<'s, 'p, 'a> Survey<'s, 'p, 'a> {
                     )
             }
             Place::Parameter(..) if twist == Twist::UnknownField => false,
-// The answer to a choice of fields need not have those that the schema requires.
-Place::Parameter(..) if is_one_of(&site.name, "fields field select projection only") => matches!(twist.outcome(), Outcome::Rejected(_)),
+            // The answer to a choice of fields need not have those that the schema requires.
+            Place::Parameter(..)
+                if is_one_of(&site.name, "fields field select projection only") =>
+            {
+                matches!(twist.outcome(), Outcome::Rejected(_))
+            }
             Place::Parameter(Location::Header | Location::Cookie, _)
                 if twist == Twist::NonAscii =>
             {

@@ -247,7 +247,7 @@ impl<'p, 'a> Subject<'p, 'a> {
     pub(super) fn can_have_another(&self, setup: crate::plan::resources::OpId) -> bool {
         let (maker, recipe) = (&self.planner.catalogue[setup], self.planner.recipe(setup));
         recipe.creates
-            && (recipe.valid.varies() || !maker.documents("409"))
+            && ((recipe.valid.varies() && recipe.own.is_empty()) || !maker.documents("409"))
             && !self.planner.is_irreversible(setup)
     }
 

@@ -16,11 +16,21 @@ impl Subject<'_, '_> {
         let mut planned = vec![self.succeeds()];
         if let Some(least) = validity::request(self.composer, Extent::Required) {
             // Many servers want a body to say something, and few descriptions spell that out.
-let is_empty = matches!(least.get(&Place::Body, ""), Some(Draft::Object(fields)) if fields.is_empty());
-planned.push(match is_empty {
-true => self.sending(Kind::Robustness, "survives_an_empty_object", &least, Statuses::NoCrash),
-false => self.sending(Kind::Happy, "accepts_required_fields_only", &least, success(self.entry)),
-});
+            let is_empty = matches!(least.get(&Place::Body, ""), Some(Draft::Object(fields)) if fields.is_empty());
+            planned.push(match is_empty {
+                true => self.sending(
+                    Kind::Robustness,
+                    "survives_an_empty_object",
+                    &least,
+                    Statuses::NoCrash,
+                ),
+                false => self.sending(
+                    Kind::Happy,
+                    "accepts_required_fields_only",
+                    &least,
+                    success(self.entry),
+                ),
+            });
         }
         if self.full.is_some() {
             let step = Step::new(Start::Full, answered(success(self.entry)).into());

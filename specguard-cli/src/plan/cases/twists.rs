@@ -166,6 +166,16 @@ impl<'a> Twist<'a> {
         }
     }
 
+    /// How much of a budget it may take. One parser reads all of a server's fields, so the twentieth
+    /// test of a type or of a quote tells little.
+    pub fn share_of(self, budget: usize) -> usize {
+        match self {
+            Self::WrongType => budget.div_ceil(4),
+            Self::NonAscii | Self::Quotes | Self::Large => budget.div_ceil(10),
+            _ => budget,
+        }
+    }
+
     pub fn kind(self) -> Kind {
         match (self, self.outcome()) {
             (Self::On(_) | Self::Past(_), _) => Kind::Boundary,

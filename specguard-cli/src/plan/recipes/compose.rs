@@ -9,7 +9,7 @@ use crate::plan::message::{Message, Place};
 use crate::plan::planner::Planner;
 use crate::plan::resources::{Entry, OpId, kinds_named_by};
 use crate::plan::values::{Draft, Extent, Late, Link, Site, Values};
-use crate::plan::words::{ID_WORDS, NAME_WORDS, is_one_of, snake};
+use crate::plan::words::{ID_WORDS, NAME_WORDS, is_id, is_one_of, snake};
 
 /// Makes the values of one operation, whose path is already bound.
 #[derive(Clone, Copy)]
@@ -290,7 +290,8 @@ impl<'p, 'a> Composer<'p, 'a> {
                 ..target.clone()
             });
         }
-        let repeats = (self.entry.is("PUT") || site.required) && self.is_key(site);
+        let repeats =
+            (self.entry.is("PUT") || (site.required && is_id(&site.name))) && self.is_key(site);
         repeats.then(|| Link {
             reason: "it is the key in the path".to_owned(),
             ..target.clone()

@@ -10,11 +10,11 @@ use std::collections::BTreeSet;
 
 pub use compose::Composer;
 
-use super::message::Message;
+use super::message::{Message, Place};
 use super::planner::Planner;
 use super::resources::{Entry, Lifetime, OpId, adds_to_collection, upserted};
 use super::script::Note;
-use super::values::Extent;
+use super::values::{Draft, Extent};
 
 /// How to call one operation.
 #[derive(Debug, Default)]
@@ -81,19 +81,41 @@ impl Recipe {
         self.obstacle.is_none() && self.danger.is_none()
     }
 
+    /// Whether its records can live side by side under one parent. Equal ones may conflict, and
+    /// amounts may add up to more than the parent allows.
+    fn can_have_siblings(&self, entry: &Entry) -> bool {
+        let is_plain = |(_, leaf): &(String, &Draft)| matches!(leaf, Draft::Literal(value) if !value.is_number());
+        let leaves = self
+            .valid
+            .get(&Place::Body, "")
+            .map(|body| body.leaves(""))
+            .unwrap_or_default();
+        match entry.documents("409") {
+            true => self.valid.varies() && !entry.path_says_create(),
+            false => self.valid.varies() || (!leaves.is_empty() && leaves.iter().all(is_plain)),
+        }
+    }
+
     fn changed(&self, planner: &Planner, entry: &Entry) -> BTreeSet<OpId> {
-        // Children that differ from one another can live side by side under one parent.
-        let adds_a_child = adds_to_collection(entry)
-            && planner.catalogue.lifetime(entry.id).is_some()
-            && self.valid.varies();
-        if entry.is_read() || adds_a_child {
+        if entry.is_read() || safety::only_computes(entry) {
             return BTreeSet::new();
         }
-        let mut touched = self.anchors.clone();
-        if entry.documents("409") && !self.valid.varies() {
+        let adds_a_child = (adds_to_collection(entry)
+            && planner.catalogue.lifetime(entry.id).is_some())
+            || (self.chooses_key && entry.is("PUT"));
+        let mut touched = if adds_a_child && self.can_have_siblings(entry) {
+            BTreeSet::new()
+        } else {
+            self.anchors.clone()
+        };
+        // What it refers to may be what it conflicts on, as a release does on its tag.
+        if let Some(body) = self
+            .valid
+            .get(&Place::Body, "")
+            .filter(|_| entry.documents("409"))
+        {
             touched.extend(
-                self.valid
-                    .links()
+                body.links()
                     .map(|link| link.setup)
                     .filter(|id| !planner.catalogue[*id].is_read()),
             );

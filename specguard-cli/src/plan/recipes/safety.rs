@@ -10,7 +10,7 @@ const CALLER: &str = "user me self my account profile current_user";
 
 /// What a server has one of, and what changes it for everybody.
 const SERVER_WIDE: &str = "setting settings config configuration preference preferences option options policy \
-    maintenance cron backup restore import sync password";
+    maintenance cron backup restore import sync password token secret credential credentials";
 
 /// Actions that no method makes harmless.
 const DRASTIC: &str = "logout signout logoff shutdown restart reboot reset purge flush wipe truncate destroy revoke rotate";

@@ -92,10 +92,9 @@ impl<'a> Catalogue<'a> {
         if has_word(&last.prose, "username") {
             kinds.push(("user".to_owned(), 600));
         }
-        
+
         if is_contained && kinds.is_empty() {
             kinds.push((literal.clone(), 580));
-            
         }
         let mut found = Vec::new();
         for (kind, score) in &kinds {

@@ -231,6 +231,7 @@ fn score(field: &Field, chosen: bool, maker: &Entry, wanted: &Wanted) -> Option<
         () if attribute == "name" && last_word(name) == "name" => 58,
         () if is_own_id => 56,
         () if is_name => 52,
+        () if own == "sha" => 51,
         () => return None,
     })
 }

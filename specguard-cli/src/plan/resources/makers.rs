@@ -77,8 +77,14 @@ impl<'a> Catalogue<'a> {
         let wanted = self.wanted(entry, slot);
         let mut found = Vec::new();
         // `/pets/by-name/{name}` is another way into `/pets`.
-let is_other_way = slot.start > 1 && route.hole(slot.start - 1).is_none() && route.literals(slot.start).next_back().is_some_and(|word| word.starts_with("by_"));
-let nested: Vec<&Entry> = self.at(route.shape(slot.start - usize::from(is_other_way)))
+        let is_other_way = slot.start > 1
+            && route.hole(slot.start - 1).is_none()
+            && route
+                .literals(slot.start)
+                .next_back()
+                .is_some_and(|word| word.starts_with("by_"));
+        let nested: Vec<&Entry> = self
+            .at(route.shape(slot.start - usize::from(is_other_way)))
             .filter(|maker| adds_to_collection(maker))
             .collect();
         for maker in &nested {

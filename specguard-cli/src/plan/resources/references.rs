@@ -38,8 +38,7 @@ impl<'a> Catalogue<'a> {
             let is_whole_name =
                 noun(&wanted.name) == *kind || is_one_of(&singular(last_word(&wanted.name)), ROLES);
             let is_new = wanted.name.starts_with("new_")
-                && !is_whole_name
-                && !is_one_of(last_word(&wanted.name), ROLES);
+                && (is_one_of(last_word(&wanted.name), NAME_WORDS) || !is_whole_name);
             let is_key = is_one_of(last_word(&wanted.name), NAME_WORDS)
                 || is_one_of(last_word(&wanted.name), "number ref");
             if (is_own && (rank == 0 || !is_id))
@@ -102,8 +101,8 @@ impl<'a> Catalogue<'a> {
                 .flat_map(Record::own_fields)
                 .any(|field| is_one_of(&field.name, names))
         };
-        let is_top_create = entry.route.scope_len() == 0 && self.lifetime(entry.id).is_some();
-        is_top_create
+        let is_new = self.lifetime(entry.id).is_some() && !is_one_of(&entry.kind, ROLES);
+        is_new
             && is_one_of(&site.name, "username login")
             && !has(&entry.sent, "name title")
             && has(&entry.returned, "name")

@@ -73,6 +73,7 @@ impl<'a> Values<'_, 'a> {
             _ if site.flat.choices.is_some() => self.choice(site),
             _ if site.is_cycle() => None,
             Some(JsonType::Object) => self.object(site, extent),
+
             Some(JsonType::Array) => {
                 let count = site
                     .flat
@@ -84,17 +85,41 @@ impl<'a> Values<'_, 'a> {
                     (site.required && site.flat.min_items.unwrap_or(0) == 0)
                         .then(|| Draft::Array(Vec::new()))
                 };
-                self.array(
-                    site,
-                    extent,
-                    count.min(site.flat.max_items.unwrap_or(count)),
-                )
-                .or_else(empty)
+                let made = || {
+                    self.array(
+                        site,
+                        extent,
+                        count.min(site.flat.max_items.unwrap_or(count)),
+                    )
+                };
+                // An update has to differ from the create before it.
+                self.listed_example(site)
+                    .filter(|_| self.variant == 0)
+                    .or_else(made)
+                    .or_else(empty)
             }
             Some(JsonType::Boolean) => Some(Draft::Literal(self.switch(site).into())),
             None if site.is_root() => Some(Draft::Object(BTreeMap::new())),
             _ => self.scalar(site),
         }
+    }
+
+    /// The example of a list of words, which says more than the schema of its items does.
+    fn listed_example(&self, site: &Site<'a>) -> Option<Draft> {
+        let is_words = |example: &&&Value| {
+            example.as_array().is_some_and(|items| {
+                !items.is_empty()
+                    && items
+                        .iter()
+                        .all(|item| item.is_string() && is_harmless(item))
+            })
+        };
+        let example = Draft::of(site.flat.examples.iter().find(is_words)?);
+        let item = site.item(self.api, 0);
+        let is_reference = is_id(&site.name)
+            || (self.link)(&item).is_some()
+            || text::format_of(&item.name, &item.flat).is_some();
+        (!is_reference && self.verifier.check(&site.node).admits(&example)).then_some(example)
     }
 
     fn choice(&self, site: &Site<'a>) -> Option<Draft> {
@@ -166,6 +191,13 @@ impl<'a> Values<'_, 'a> {
             return None;
         }
         let draft = self.draft(site, extent)?;
+        if !site.required
+            && matches!(draft, Draft::Drawn { .. })
+            && text::has_hidden_rules(site)
+            && self.key != Some(&site.pointer)
+        {
+            return None;
+        }
         let says_nothing =
             draft == Draft::Object(BTreeMap::new()) && !is_one_of(&site.name, ENVELOPES);
         (site.required || !says_nothing).then_some(draft)
@@ -173,7 +205,7 @@ impl<'a> Values<'_, 'a> {
 
     /// Whether an optional field belongs in the plain valid request. A name also carries the
     /// run's marker, by which a killed run's records are known.
-    fn is_usual(&self, parent: &Site, site: &Site) -> bool {
+    fn is_usual(&self, parent: &Site, site: &Site<'a>) -> bool {
         let (name, flat) = (site.name.as_str(), &site.flat);
         let names_it = |word| {
             name == word
@@ -185,6 +217,10 @@ impl<'a> Values<'_, 'a> {
         match flat.main_type() {
             _ if noun(name) == self.kind && parent.depth == 0 => true,
             _ if self.key == Some(&site.pointer) => true,
+            Some(JsonType::String) if flat.format == Some("binary") => true,
+            Some(JsonType::Array) => {
+                parent.depth == 0 && self.variant == 0 && self.listed_example(site).is_some()
+            }
             Some(JsonType::String) => {
                 ["name", "title", "password"].into_iter().any(names_it)
                     || (undeclared && is_one_of(name, "text body content content_base64 image"))
@@ -360,7 +396,7 @@ impl<'a> Values<'_, 'a> {
             }
             _ => {
                 let mut texts = self.texts(site, true);
-                // Keys take letters and digits more often than they take a hyphen.
+                // Keys are often limited in length.
                 let is_bare = text::format_of(&site.name, &site.flat).is_none();
                 texts.splice(
                     ..0,

@@ -30,6 +30,8 @@ pub fn format_of<'a>(name: &str, flat: &Flat<'a>) -> Option<&'a str> {
         "url" | "uri" | "website" | "homepage" | "webhook" | "callback" | "endpoint" => "uri",
         "host" | "hostname" | "domain" => "hostname",
         "ip" => "ipv4",
+        "filename" => "filename",
+        "name" if name.ends_with("file_name") => "filename",
         "cidr" => "cidr",
         "password" | "passphrase" => "password",
         "phone" | "mobile" | "telephone" => "phone",
@@ -53,6 +55,22 @@ pub fn reaches_out(format: &str) -> bool {
         format,
         "email idn-email uri url iri uri-reference hostname idn-hostname ipv4 ipv6 cidr phone password ssh-key",
     )
+}
+
+/// Whether a field that the schema calls free text is likely to take only certain values.
+pub fn has_hidden_rules(site: &Site) -> bool {
+    const CLOSED: &str = "state status type kind mode style visibility level role permission format template target ref \
+        branch sha path pattern patterns interval model strategy method policy provider service scheme filter";
+    let flat = &site.flat;
+    let is_described = !flat.patterns.is_empty()
+        || flat.max_length.is_some()
+        || format_of(&site.name, flat).is_some();
+    let prose = flat.description.unwrap_or_default().to_ascii_lowercase();
+    !is_described
+        && (is_one_of(last_word(&site.name), CLOSED)
+            || ["to use", "template", "existing"]
+                .iter()
+                .any(|words| prose.contains(words)))
 }
 
 /// Whether a server should show the value just as it got it, and not hashed, decoded or tidied.
@@ -82,6 +100,7 @@ pub fn shaped(format: &str, variant: u64) -> Option<Template> {
         "ipv4" | "ip" => vec![text("192.0.2.1"), Piece::digits('0', 2)],
         "ipv6" => vec![text("2001:db8::"), Class(vec![('1', '9'), ('a', 'f')], 4)],
         "cidr" => vec![text("192.0.2.0/24")],
+        "filename" => vec![Unique, text(".txt")],
         "date" => vec![Piece::Text(format!("2024-05-{day}"))],
         "date-time" => vec![Piece::Text(format!("2034-05-{day}T09:30:00Z"))],
         "time" => vec![Piece::Text(format!("09:{day}:00Z"))],
@@ -117,8 +136,8 @@ pub fn shaped(format: &str, variant: u64) -> Option<Template> {
 /// be helped, at most `most`.
 pub fn candidates(name: &str, flat: &Flat, variant: u64, least: u64, most: u64) -> Vec<Template> {
     let word = singular(last_word(name));
-    let labelled =
-        (!word.is_empty()).then(|| Template(vec![Piece::Text(format!("{word}-")), Piece::Unique]));
+    // Letters and digits alone pass more rules than a hyphen does.
+    let labelled = (!word.is_empty()).then(|| Template(vec![Piece::Text(word), Piece::Unique]));
     let usual_length = 12.clamp(least, most.max(least));
     let patterned = flat
         .patterns
@@ -164,6 +183,9 @@ pub fn second_thoughts(name: &str, flat: &Flat) -> Vec<Template> {
             .filter_map(|format| shaped(format, 0))
             .collect(),
         () if has_word(&prose, "url link") => shaped("uri", 0).into_iter().collect(),
+        () if has_word(&prose, "file filename attachment") => {
+            shaped("filename", 0).into_iter().collect()
+        }
         () => Vec::new(),
     };
     texts.extend([
