@@ -51,7 +51,7 @@ mod list_pets {
     fn filters_by_status() {
         call("POST /pets")
             .json(r#"{ "status": "available" }"#)
-            .set("/name", fresh("name-{unique}"))
+            .set("/name", fresh("name{unique}"))
             .created();
         valid()
             .query("status", "available")
@@ -107,7 +107,7 @@ mod create_pet {
     use super::*;
 
     fn valid() -> Request {
-        request().json("{}").set("/name", fresh("name-{unique}"))
+        request().json("{}").set("/name", fresh("name{unique}"))
     }
 
     fn full() -> Request {
@@ -206,7 +206,7 @@ mod create_pet {
     #[boundary]
     fn rejects_name_too_long() {
         valid()
-            .set("/name", fresh("name-{unique}[a-z]{24}"))
+            .set("/name", fresh("name{unique}[a-z]{25}"))
             .send()
             .expect(422);
     }
@@ -219,7 +219,7 @@ mod create_pet {
     #[boundary]
     fn accepts_longest_name() {
         valid()
-            .set("/name", fresh("name-{unique}[a-z]{23}"))
+            .set("/name", fresh("name{unique}[a-z]{24}"))
             .send()
             .expect(201);
     }

@@ -4,7 +4,7 @@ pub fn pet() -> Resource {
     provide("pet", || {
         call("POST /pets")
             .json("{}")
-            .set("/name", fresh("name-{unique}"))
+            .set("/name", fresh("name{unique}"))
             .created()
     })
 }

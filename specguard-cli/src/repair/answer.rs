@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use heck::ToSnakeCase;
 use regex::Regex;
 use serde_json::Value;
+use specguard_runtime::events::Failure;
 
 /// Keys of an error body whose values repeat the request or point at documentation.
 const ECHOES: [&str; 9] = [
@@ -68,6 +69,13 @@ impl Answer {
             .collect::<Vec<_>>()
             .join(" ");
         Self { status, text }
+    }
+
+    pub fn of(failure: &Failure) -> Self {
+        Self::new(
+            failure.status.unwrap_or_default(),
+            failure.response.as_deref().unwrap_or_default(),
+        )
     }
 
     /// Whether it has the snake_case `name` as whole words, in any spelling.
@@ -140,6 +148,13 @@ impl Answer {
                 .collect()
         };
         self.status == other.status && gist(self) == gist(other)
+    }
+
+    /// Whether it says that the same request may do at another time.
+    pub fn is_passing(&self) -> bool {
+        ["try_again", "not_ready", "not_yet", "in_progress"]
+            .iter()
+            .any(|words| self.names(words))
     }
 
     /// For a reason in `suite.yaml`.

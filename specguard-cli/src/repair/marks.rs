@@ -16,9 +16,7 @@ pub fn mark<'t>(
 ) {
     for failure in tests.flat_map(|test| &test.failures) {
         let reason = || match failure.status.filter(|status| *status >= 400) {
-            Some(status) => {
-                Answer::new(status, failure.response.as_deref().unwrap_or_default()).quoted()
-            }
+            Some(_) => Answer::of(failure).quoted(),
             None => failure.cause.clone(),
         };
         match (remedy(report, failure), &failure.check) {
@@ -51,6 +49,13 @@ fn remedy(report: &RunReport, failure: &Failure) -> Remedy {
     let is_refused = matches!(failure.class, Class::Rejected | Class::Blocked);
     match (&failure.setup, refusal(SUCCEEDS)) {
         _ if matches!(failure.class, Class::Environment | Class::Configuration) => Remedy::None,
+        // What is refused only for now passes or fails by chance.
+        (Some(setup), _) if Answer::of(failure).is_passing() => {
+            Remedy::Skip(format!("setup::{setup}"))
+        }
+        (None, _) if is_refused && Answer::of(failure).is_passing() => {
+            failure.operation.clone().map_or(Remedy::None, Remedy::Skip)
+        }
         // A setup that works for others fails here because of this test.
         (Some(setup), _) if !works(report, failure) => Remedy::Skip(format!("setup::{setup}")),
         // Where no request is accepted, a rejection proves nothing, and neither does its absence.

@@ -42,12 +42,6 @@ pub enum Fate {
 
 impl Fate {
     pub fn of(test: &TestResult) -> Self {
-        let answer = |failure: &Failure| {
-            Answer::new(
-                failure.status.unwrap_or_default(),
-                failure.response.as_deref().unwrap_or_default(),
-            )
-        };
         let is_success = |failure: &Failure| {
             failure.class == Class::Mismatch && failure.status.is_some_and(|status| status < 400)
         };
@@ -60,9 +54,9 @@ impl Fate {
             Some(failure) => match (failure.status, &failure.operation) {
                 (Some(401 | 429 | 500..), _) | (_, None) => Self::Beyond,
                 (_, Some(operation)) if failure.setup.is_some() => {
-                    Self::Blocked(operation.clone(), answer(failure))
+                    Self::Blocked(operation.clone(), Answer::of(failure))
                 }
-                (Some(400..), _) => Self::Refused(answer(failure)),
+                (Some(400..), _) => Self::Refused(Answer::of(failure)),
                 _ => Self::Beyond,
             },
         }

@@ -1,6 +1,7 @@
 //! End-to-end tests of the `specguard` binary, one module a topic.
 
 mod arex;
+mod auto;
 mod command_line;
 mod diff;
 mod generate;

@@ -26,7 +26,7 @@ mod create_note {
     use super::*;
 
     fn valid() -> Request {
-        request().json("{}").set("/title", fresh("title-{unique}"))
+        request().json("{}").set("/title", fresh("title{unique}"))
     }
 
     fn full() -> Request {
@@ -94,7 +94,7 @@ mod create_note {
     #[boundary]
     fn rejects_title_too_long() {
         valid()
-            .set("/title", fresh("title-{unique}[a-z]{43}"))
+            .set("/title", fresh("title{unique}[a-z]{44}"))
             .send()
             .expect(422);
     }
@@ -107,7 +107,7 @@ mod create_note {
     #[boundary]
     fn accepts_longest_title() {
         valid()
-            .set("/title", fresh("title-{unique}[a-z]{42}"))
+            .set("/title", fresh("title{unique}[a-z]{43}"))
             .send()
             .expect(201);
     }

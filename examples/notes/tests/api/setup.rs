@@ -4,7 +4,7 @@ pub fn note() -> Resource {
     provide("note", || {
         call("POST /notes")
             .json("{}")
-            .set("/title", fresh("title-{unique}"))
+            .set("/title", fresh("title{unique}"))
             .created()
     })
 }

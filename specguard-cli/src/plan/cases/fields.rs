@@ -231,7 +231,13 @@ impl<'s, 'p, 'a> Survey<'s, 'p, 'a> {
                         || site.flat.choices.is_some())
             }
             // A record has one key, and the path gives it.
-            Place::Body if is_valid && entry.is("PUT") && composer.is_key(site) => false,
+            Place::Body
+                if !matches!(twist.outcome(), Outcome::Rejected(_))
+                    && entry.is("PUT")
+                    && composer.is_key(site) =>
+            {
+                false
+            }
             _ => !(is_omitted && twist == Twist::Missing),
         }
     }

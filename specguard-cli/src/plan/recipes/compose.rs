@@ -304,7 +304,10 @@ impl<'p, 'a> Composer<'p, 'a> {
             Source::Response(pointer) | Source::Sent(pointer) => {
                 pointer.rsplit('/').next() == Some(site.key())
             }
-            Source::Key(name) | Source::Parameter(name) => name == site.key(),
+            Source::Key(name) => name == site.key(),
+            Source::Parameter(name) => {
+                name == site.key() || (site.name == "name" && snake(name).ends_with("name"))
+            }
             Source::Location | Source::Literal(_) => false,
         })
     }

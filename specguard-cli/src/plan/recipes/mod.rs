@@ -12,9 +12,10 @@ pub use compose::Composer;
 
 use super::message::{Message, Place};
 use super::planner::Planner;
-use super::resources::{Entry, Lifetime, OpId, adds_to_collection, upserted};
+use super::resources::{Entry, Lifetime, OpId, adds_to_collection, kinds_named_by, upserted};
 use super::script::Note;
 use super::values::{Draft, Extent};
+use super::words::{is_id, snake};
 
 /// How to call one operation.
 #[derive(Debug, Default)]
@@ -65,6 +66,7 @@ impl Recipe {
                 recipe.path.clone()
             }
         };
+        recipe.notes.extend(recipe.invented_ids(entry));
         let direct = recipe
             .valid
             .links()
@@ -79,6 +81,32 @@ impl Recipe {
 
     pub fn is_runnable(&self) -> bool {
         self.obstacle.is_none() && self.danger.is_none()
+    }
+
+    /// A `REVIEW` for each id in the body that refers to a record and is only drawn at random.
+    fn invented_ids(&self, entry: &Entry) -> Vec<Note> {
+        let leaves = self
+            .valid
+            .get(&Place::Body, "")
+            .map(|body| body.leaves(""))
+            .unwrap_or_default();
+        let refers = |pointer: &str| {
+            let name = snake(pointer.rsplit('/').next().unwrap_or_default());
+            is_id(&name)
+                && kinds_named_by(&name)
+                    .first()
+                    .is_some_and(|kind| !entry.is_called(kind))
+        };
+        let invented = leaves
+            .iter()
+            .filter(|(pointer, leaf)| matches!(leaf, Draft::Drawn { .. }) && refers(pointer));
+        invented
+            .map(|(pointer, _)| {
+                Note::review(format!(
+                    "nothing creates or lists what `{pointer}` names, so its value is random."
+                ))
+            })
+            .collect()
     }
 
     /// Whether its records can live side by side under one parent. Equal ones may conflict, and

@@ -1,8 +1,10 @@
 //! What has to have happened before a request makes sense: a star before it can be taken away.
 
 use super::Recipe;
+use crate::plan::message::Place;
 use crate::plan::planner::Planner;
 use crate::plan::resources::{Entry, OpId, adds_to_collection};
+use crate::plan::values::Draft;
 use crate::plan::words::{has_word, is_one_of};
 
 /// Actions, each with the one that it ends.
@@ -67,6 +69,16 @@ fn predecessors<'p, 'a>(
             writers(route.whole_shape())
                 .filter(|other| !only_edits(other) && (!entry.is_item() || joins(other))),
         );
+    }
+    // `/pin/{position}` moves what `/pin` has pinned.
+    let is_guessed = |hole| {
+        recipe
+            .path
+            .get(&Place::path(hole), "")
+            .is_some_and(|draft| matches!(draft, Draft::Literal(_)))
+    };
+    if route.hole(route.len() - 1).is_some_and(is_guessed) {
+        found.extend(writers(above));
     }
     if is_one_of(last, "latest current last newest") {
         found.extend(

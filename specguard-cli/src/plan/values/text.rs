@@ -68,6 +68,7 @@ pub fn has_hidden_rules(site: &Site) -> bool {
     let prose = flat.description.unwrap_or_default().to_ascii_lowercase();
     !is_described
         && (is_one_of(last_word(&site.name), CLOSED)
+            || has_word(&site.name, "old ref")
             || ["to use", "template", "existing"]
                 .iter()
                 .any(|words| prose.contains(words)))
