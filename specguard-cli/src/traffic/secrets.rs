@@ -1,10 +1,13 @@
 //! Which recorded values are secrets, and the variables that take their place.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::OnceLock;
 
+use aho_corasick::AhoCorasick;
 use heck::ToShoutySnakeCase;
 use specguard_runtime::exchange::Exchange;
-use specguard_runtime::redact::{Redactor, is_secret_name};
+use specguard_runtime::redact::{Redactor, SHORTEST_DISTINCTIVE, is_secret_name};
 use url::Url;
 
 /// Parts of the names of headers that hold credentials, beyond those that the redactor knows.
@@ -17,7 +20,7 @@ const HEADER_PARTS: [&str; 6] = [
     "token",
 ];
 
-/// A value this short, such as `1`, equals a secret only by chance.
+/// A secret shorter than this, such as `1`, turns up elsewhere only by chance.
 const SHORTEST_ECHO: usize = 4;
 
 /// A `key` this long is taken for a credential.
@@ -25,31 +28,43 @@ const SHORTEST_KEY: usize = 16;
 
 /// Knows the secrets of a recording by their names, and by their values wherever they recur.
 #[derive(Clone, Default)]
-pub(super) struct Secrets(Redactor);
+pub(super) struct Secrets {
+    /// The short ones, which count only as whole words.
+    short: Redactor,
+    /// A recording of many users has thousands, too many to look for one by one.
+    long: HashSet<String>,
+    finder: OnceLock<AhoCorasick>,
+}
 
 impl Secrets {
-    pub fn learn(
-        &mut self,
-        url: &Url,
-        Exchange {
-            request, response, ..
-        }: &Exchange,
-    ) {
-        self.0.learn_url(url);
+    pub fn learn(&mut self, url: &Url, exchange: &Exchange) {
+        let (request, response) = (&exchange.request, &exchange.response);
+        let mut found = Redactor::new();
+        found.learn_url(url);
         for (headers, body) in [
             (&request.headers, &request.body),
             (&response.headers, &response.body),
         ] {
-            self.0.learn_headers(headers);
+            found.learn_headers(headers);
             if let Ok(document) = serde_json::from_slice(body) {
-                self.0.learn_json(&document);
+                found.learn_json(&document);
             }
         }
+        for spelling in found.spellings() {
+            match spelling.len() {
+                ..SHORTEST_ECHO => {}
+                SHORTEST_ECHO..SHORTEST_DISTINCTIVE => self.short.add_secret("", spelling),
+                _ => _ = self.long.insert(spelling.to_owned()),
+            }
+        }
+        self.finder.take();
     }
 
     /// Whether `text` holds a secret, whatever it is called.
     pub fn appear_in(&self, text: &str) -> bool {
-        text.len() >= SHORTEST_ECHO && matches!(self.0.text(text), Cow::Owned(_))
+        let build = || AhoCorasick::new(&self.long).expect("a recording is far below its limits");
+        self.finder.get_or_init(build).is_match(text)
+            || matches!(self.short.text(text), Cow::Owned(_))
     }
 
     /// Whether `value` is secret as the query parameter or form field `name`.

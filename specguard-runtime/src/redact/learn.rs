@@ -44,6 +44,11 @@ impl Redactor {
         self.learn_below("", document, false);
     }
 
+    /// Every spelling of every secret that is known by its value.
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        self.secrets.iter().map(|secret| secret.spelling.as_str())
+    }
+
     fn learn_below(&mut self, pointer: &str, value: &Value, hidden: bool) {
         let hidden = hidden || self.hides_pointer(pointer);
         match value {
