@@ -77,6 +77,19 @@ pub enum Class {
     Configuration,
 }
 
+impl Class {
+    /// What messages call it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Mismatch => "mismatch",
+            Self::Rejected => "rejected",
+            Self::Blocked => "blocked",
+            Self::Environment => "environment",
+            Self::Configuration => "configuration",
+        }
+    }
+}
+
 /// One failure of one test.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {

@@ -31,6 +31,13 @@ pub fn client_builder_for(url: &Url) -> ClientBuilder {
     builder
 }
 
+/// `text` as a URL, if it is one that starts with `http://` or `https://`.
+pub fn parse_url(text: &str) -> Option<Url> {
+    Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
 /// Whether `url` names this machine: `localhost`, a name below it, or a loopback address.
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {

@@ -19,7 +19,7 @@ use serde_json::Value;
 pub use names::is_secret_name;
 #[cfg(feature = "suite")]
 pub(crate) use pointer::tokens;
-pub use pointer::{PointerError, PointerPattern, escape_token};
+pub use pointer::{PointerError, PointerPattern, escape_token, unescape_token};
 pub use scan::scheme_length;
 
 /// What stands in for a secret.
@@ -337,6 +337,14 @@ fn splice(
 
 fn in_base64(shell: &str) -> String {
     format!("$(printf %s \"{shell}\" | base64 | tr -d '\\n')")
+}
+
+/// The first `characters` of `text`. Redact first, since a cut could leave half of a secret.
+pub fn clip(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
 }
 
 /// `name` as the name of an environment variable: `X-Api-Key` gives `X_API_KEY`.

@@ -75,8 +75,7 @@ fn run(corpus: &Corpus, config: &Config, targets: &Targets) -> anyhow::Result<Re
     let progress = Progress::start("Comparing");
     progress.set_total(corpus.cases().len() as u64);
     let mut advance = |_: &_| progress.advance();
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
-    runtime.enable_all().build()?.block_on(async {
+    crate::net::block_on(async {
         tokio::select! {
             biased;
             () = interrupt::requested() => bail!("interrupted"),

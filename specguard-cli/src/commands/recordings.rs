@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use jiff::{SignedDuration, Timestamp};
+use specguard_runtime::http::parse_url;
 
 use crate::console::{self, Progress, count, plain_lines};
 use crate::spec::Api;
@@ -86,11 +87,7 @@ impl Recordings {
     }
 
     fn fetch(&self, application: &str) -> anyhow::Result<Traffic> {
-        let base_url = self
-            .arex_url
-            .as_deref()
-            .and_then(|url| url::Url::parse(url).ok());
-        let base_url = base_url.filter(|url| matches!(url.scheme(), "http" | "https"));
+        let base_url = self.arex_url.as_deref().and_then(parse_url);
         let since = self
             .arex_since
             .map(|age| Timestamp::now().checked_sub(age.abs()));

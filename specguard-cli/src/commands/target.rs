@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, bail, ensure};
+use specguard_runtime::http::parse_url;
 
 use crate::run::RunOptions;
 
@@ -112,10 +113,7 @@ fn base_url_variable(flag: &str) -> anyhow::Result<(String, &str)> {
         }
         _ => (String::new(), flag),
     };
-    url::Url::parse(url)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .context("--base-url takes a URL that starts with http:// or https://")?;
+    parse_url(url).context("--base-url takes a URL that starts with http:// or https://")?;
     Ok((format!("SPECGUARD_BASE_URL{suffix}"), url))
 }
 

@@ -5,8 +5,9 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
+use specguard_runtime::redact::escape_token;
 
-use super::{Document, pointer_segment};
+use super::Document;
 
 impl<'de> Deserialize<'de> for Document {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -83,13 +84,13 @@ impl<'de> Visitor<'de> for Builder {
         let (mut members, mut repeated_keys) = (Map::new(), Vec::new());
         while let Some((key, member)) = source.next_entry::<String, Document>()? {
             let below = member.repeated_keys.iter();
-            repeated_keys.extend(below.map(|rest| format!("/{}{rest}", pointer_segment(&key))));
+            repeated_keys.extend(below.map(|rest| format!("/{}{rest}", escape_token(&key))));
             match members.entry(key) {
                 Entry::Vacant(slot) => {
                     slot.insert(member.value);
                 }
                 Entry::Occupied(mut slot) => {
-                    repeated_keys.push(format!("/{}", pointer_segment(slot.key())));
+                    repeated_keys.push(format!("/{}", escape_token(slot.key())));
                     slot.insert(member.value);
                 }
             }

@@ -60,11 +60,6 @@ pub fn to_yaml(value: &impl serde::Serialize) -> String {
     serde_saphyr::to_string_with_options(value, options).expect("all keys are strings")
 }
 
-/// `key` as one segment of a JSON Pointer.
-pub fn pointer_segment(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
-}
-
 /// The one of `known` that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     known

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::DriftError;
 use super::baseline::Baseline;
 use super::compare::Comparison;
 use super::edit::Edit;
+use crate::diff::short_hash;
 use crate::files::{FileError, write_atomically};
 use crate::report::Severity;
 use crate::report::stored::{self, Stored};
@@ -52,11 +52,7 @@ pub fn pending_path(baseline: &Path) -> PathBuf {
 
 /// Line endings do not count, since a checkout may change them.
 fn digest(baseline: &Baseline) -> String {
-    let digest = Sha256::digest(stored::to_text(baseline));
-    digest[..8]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    short_hash(&stored::to_text(baseline))
 }
 
 /// Leaves the changes of `comparison` for `accept`, in place of earlier ones.

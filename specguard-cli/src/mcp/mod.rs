@@ -21,8 +21,7 @@ const INSTRUCTIONS: &str = "SpecGuard turns an API description into Rust tests, 
 
 /// Serves on standard input and output until the client leaves.
 pub fn serve(bounds: Bounds) -> anyhow::Result<()> {
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
-    runtime.enable_all().build()?.block_on(async {
+    crate::net::block_on(async {
         let server = Server(Arc::new(bounds))
             .serve(rmcp::transport::stdio())
             .await?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use url::Url;
+use specguard_runtime::http::parse_url;
 
 use super::client::{Model, Service};
 use super::provider::Provider;
@@ -70,9 +70,7 @@ impl Options {
             (None, None) => return Err(format!("set {prefix}_API_KEY")),
             (None, key) => (usual_base.to_owned(), key),
         };
-        let url = Url::parse(&base)
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = parse_url(&base);
         let mut url =
             url.ok_or_else(|| format!("{prefix}_BASE_URL must start with http:// or https://"))?;
         url.path_segments_mut()

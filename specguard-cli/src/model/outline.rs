@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use serde_json::Value;
 use specguard_runtime::contract::Location;
+use specguard_runtime::redact::escape_token;
 
-use crate::document::pointer_segment;
 use crate::spec::{Api, Direction, Flat, JsonType, Node, Operation};
 
 const MOST_FIELDS: usize = 60;
@@ -98,7 +98,7 @@ pub(super) fn fields<'a>(api: &'a Api, schema: &'a Value, direction: Direction) 
             break;
         };
         let child = |key: &str, node: &Node<'a>, required| Field {
-            place: format!("{}/{}", parent.place, pointer_segment(key)),
+            place: format!("{}/{}", parent.place, escape_token(key)),
             required,
             flat: api.flatten(node),
         };

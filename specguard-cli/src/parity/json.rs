@@ -6,6 +6,7 @@ use std::fmt;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
+use specguard_runtime::redact::unescape_token;
 
 /// Deeper documents are compared as text.
 const MAX_DEPTH: usize = 127;
@@ -74,9 +75,9 @@ impl Json {
         let Some(pointer) = key.strip_prefix('/') else {
             return self.child(key);
         };
-        pointer.split('/').try_fold(self, |value, token| {
-            value.child(&token.replace("~1", "/").replace("~0", "~"))
-        })
+        pointer
+            .split('/')
+            .try_fold(self, |value, token| value.child(&unescape_token(token)))
     }
 
     fn child(&self, token: &str) -> Option<&Self> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use specguard_runtime::exchange::{HttpRequest, HttpResponse};
-use specguard_runtime::redact::{MASK, Redactor};
+use specguard_runtime::redact::{MASK, Redactor, clip};
 
 use super::changes::{self, Change, Values};
 use super::config::TimingMode;
@@ -270,11 +270,4 @@ fn preview(response: &HttpResponse, redactor: &Redactor) -> Option<String> {
 
 fn milliseconds(answer: &Answer) -> f64 {
     answer.took.as_micros() as f64 / 1e3
-}
-
-fn clip(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

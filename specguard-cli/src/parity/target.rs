@@ -8,6 +8,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::Full;
 use serde::Serialize;
+use specguard_runtime::http::parse_url;
 use specguard_runtime::redact::Redactor;
 use tower::BoxError;
 use url::Url;
@@ -108,8 +109,7 @@ pub(super) struct Launch {
 impl Target {
     /// A running server. The paths of cases go below the path of `base_url`.
     pub fn url(base_url: &str) -> Result<Self, ParityError> {
-        let url = Url::parse(base_url).ok();
-        let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = parse_url(base_url);
         let rule = || invalid("the URL of a target starts with http:// or https://");
         Ok(Self::of(Kind::Url(url.ok_or_else(rule)?)))
     }

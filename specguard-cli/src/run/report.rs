@@ -350,16 +350,6 @@ pub(crate) fn is_fault(class: Class) -> bool {
     matches!(class, Class::Mismatch | Class::Rejected)
 }
 
-pub(super) fn class_name(class: Class) -> &'static str {
-    match class {
-        Class::Mismatch => "mismatch",
-        Class::Rejected => "rejected",
-        Class::Blocked => "blocked",
-        Class::Environment => "environment",
-        Class::Configuration => "configuration",
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use specguard_runtime::events::Class;
 
-use super::report::{class_name, is_fault};
+use super::report::is_fault;
 use super::{Cause, RunReport, Status, TestResult};
 use crate::console::{BAD, CAUTION, FAINT, GOOD, STRONG, count, plain, plain_lines};
 use crate::report::junit;
@@ -94,7 +94,7 @@ impl RunReport {
                 (_, None) => junit::Outcome::Passed,
                 (_, Some(failure)) => {
                     let (kind, message) =
-                        (class_name(failure.class).to_owned(), failure.cause.clone());
+                        (failure.class.as_str().to_owned(), failure.cause.clone());
                     if is_fault(failure.class) {
                         junit::Outcome::Failed { kind, message }
                     } else {
@@ -146,7 +146,7 @@ fn describe_class(lines: &mut Vec<String>, causes: &[Cause], verbose: bool) {
     let style = if is_fault(class) { BAD } else { CAUTION };
     lines.push(format!(
         "{style}{}{style:#}: {meaning} ({})\n",
-        class_name(class),
+        class.as_str(),
         count(causes.len(), "cause")
     ));
     for (index, cause) in causes.iter().enumerate() {

@@ -23,6 +23,7 @@ use std::path::PathBuf;
 
 use http::{HeaderMap, HeaderName, HeaderValue};
 use specguard_runtime::exchange::Exchange;
+use specguard_runtime::http::parse_url;
 use url::Url;
 
 pub use filter::Filter;
@@ -95,9 +96,11 @@ impl Traffic {
 
     /// Adds an exchange, or counts why there is none.
     fn add(&mut self, entry: Result<Exchange, &str>) {
-        let located = entry.and_then(|exchange| match Url::parse(&exchange.request.url) {
-            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok((url, exchange)),
-            _ => Err("no HTTP URL"),
+        let located = entry.and_then(|exchange| {
+            Ok((
+                parse_url(&exchange.request.url).ok_or("no HTTP URL")?,
+                exchange,
+            ))
         });
         match located {
             Ok((url, exchange)) => {

@@ -13,6 +13,7 @@ use url::Url;
 use super::links::{Key, Links};
 use super::route::Route;
 use super::secrets::{self, Secrets};
+use crate::plan::words::is_one_of;
 
 /// Headers of the connection, the browser, its cache, a proxy or a tracer.
 const DROPPED_HEADERS: &str = "accept-encoding accept-language baggage cache-control connection \
@@ -216,7 +217,7 @@ impl<'a> Builder<'a> {
                 .map(|it| String::from_utf8_lossy(it.as_bytes()))
                 .collect();
             let value = values.join(if name == "cookie" { "; " } else { ", " });
-            let is_dropped = DROPPED_HEADERS.split(' ').any(|dropped| dropped == name)
+            let is_dropped = is_one_of(name, DROPPED_HEADERS)
                 || DROPPED_HEADER_STARTS
                     .split(' ')
                     .any(|start| name.starts_with(start))

@@ -57,9 +57,14 @@ pub fn escape_token(key: &str) -> Cow<'_, str> {
     }
 }
 
+/// The key that one token of a pointer stands for.
+pub fn unescape_token(token: &str) -> String {
+    token.replace("~1", "/").replace("~0", "~")
+}
+
 /// The keys and indices that `pointer` passes through.
 pub(crate) fn tokens(pointer: &str) -> impl Iterator<Item = String> {
-    (pointer.split('/').skip(1)).map(|token| token.replace("~1", "/").replace("~0", "~"))
+    (pointer.split('/').skip(1)).map(unescape_token)
 }
 
 impl TryFrom<String> for PointerPattern {

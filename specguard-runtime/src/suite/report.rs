@@ -8,8 +8,8 @@ use super::session::Session;
 use super::test::Place;
 use super::wire::{Answer, curl};
 use crate::contract::{AuthScheme, KnownFailure};
-use crate::events::{Class, Failure};
-use crate::redact::Redactor;
+use crate::events::Failure;
+use crate::redact::{Redactor, clip};
 
 /// How many of one test's failures are printed. All of them become events.
 const SHOWN_FAILURES: usize = 3;
@@ -34,7 +34,7 @@ pub fn failures(session: &Session, test: &str, problems: &[Problem], place: Plac
             Some(_) => printable(&problem.cause),
             None => printable(&redactor.text(&problem.cause)),
         };
-        let mut message = format!("error[{}]: {cause}\n{source}", label(problem.class));
+        let mut message = format!("error[{}]: {cause}\n{source}", problem.class.as_str());
         let mut add = |label: &str, text: &str| {
             writeln!(message, "     = {label}: {}", printable(text)).expect("a string grows");
         };
@@ -74,7 +74,7 @@ pub fn summary(failures: &[Failure]) -> String {
     let shown = shown.iter().map(|failure| format!("{}\n", failure.message));
     let rest = rest
         .iter()
-        .map(|failure| format!("error[{}]: {}\n", label(failure.class), failure.cause));
+        .map(|failure| format!("error[{}]: {}\n", failure.class.as_str(), failure.cause));
     shown.chain(rest).collect::<String>().trim_end().to_owned()
 }
 
@@ -101,23 +101,6 @@ pub fn printable(text: &str) -> String {
         }
     }
     result
-}
-
-fn label(class: Class) -> &'static str {
-    match class {
-        Class::Mismatch => "mismatch",
-        Class::Rejected => "rejected",
-        Class::Blocked => "blocked",
-        Class::Environment => "environment",
-        Class::Configuration => "configuration",
-    }
-}
-
-fn clip(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }
 
 fn excerpt(answer: &Answer, redactor: &Redactor) -> String {

@@ -3,6 +3,7 @@
 use specguard_runtime::redact::is_secret_name;
 
 use super::format::Format;
+use crate::plan::words::is_one_of;
 
 /// Fields whose values name a category and no person, so that they may be written down.
 const CATEGORIES: &str = "action category channel code color colour currency event format \
@@ -56,16 +57,12 @@ fn words(name: &str) -> Vec<String> {
     snake.split('_').map(str::to_owned).collect()
 }
 
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
 fn ends_in(name: &str, list: &str) -> bool {
     let last = words(name).pop().unwrap_or_default();
-    is_among(&last, list)
+    is_one_of(&last, list)
         || last
             .strip_suffix('s')
-            .is_some_and(|singular| is_among(singular, list))
+            .is_some_and(|singular| is_one_of(singular, list))
 }
 
 /// Whether the values of this field may be stored as they are spelt.
@@ -74,7 +71,7 @@ pub fn is_category(name: &str) -> bool {
         && ends_in(name, "code")
         && !words(name)
             .iter()
-            .any(|word| is_among(word, "error status currency reason"));
+            .any(|word| is_one_of(word, "error status currency reason"));
     ends_in(name, CATEGORIES) && !is_secret_code
 }
 
@@ -87,18 +84,18 @@ pub fn is_counter(name: &str) -> bool {
     ends_in(name, COUNTERS)
         || words(name)
             .first()
-            .is_some_and(|first| is_among(first, "n nb num"))
+            .is_some_and(|first| is_one_of(first, "n nb num"))
 }
 
 /// Whether a whole number may count records, though it may also be an amount.
 pub fn may_be_counter(name: &str) -> bool {
     words(name)
         .iter()
-        .any(|word| is_among(word, "total size bytes length"))
+        .any(|word| is_one_of(word, "total size bytes length"))
 }
 
 pub fn is_gauge(name: &str) -> bool {
-    words(name).iter().any(|word| is_among(word, GAUGES))
+    words(name).iter().any(|word| is_one_of(word, GAUGES))
 }
 
 /// Whether a value is spelt like a member of an enum.

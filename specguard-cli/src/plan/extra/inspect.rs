@@ -7,6 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 use specguard_runtime::contract::Location;
 use specguard_runtime::redact::MASK;
+use specguard_runtime::redact::unescape_token;
 use specguard_runtime::template::escape;
 
 use crate::plan::Input;
@@ -70,7 +71,7 @@ impl<'a> Inspector<'_, 'a> {
 
     fn descend(&self, root: Site<'a>, pointer: &str) -> Option<Site<'a>> {
         pointer.split('/').skip(1).try_fold(root, |site, token| {
-            self.child(&site, &token.replace("~1", "/").replace("~0", "~"))
+            self.child(&site, &unescape_token(token))
         })
     }
 

@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use specguard_runtime::contract::Source;
+use specguard_runtime::redact::{escape_token, unescape_token};
 
 use super::template::Template;
 use crate::plan::resources::{Candidate, OpId};
 
 /// `pointer` with one more token.
 pub fn child_pointer(pointer: &str, key: &str) -> String {
-    format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
+    format!("{pointer}/{}", escape_token(key))
 }
 
 /// The first token of a JSON Pointer, and the rest.
 fn split_pointer(pointer: &str) -> Option<(String, &str)> {
     let tokens = pointer.strip_prefix('/')?;
     let (token, rest) = tokens.split_at(tokens.find('/').unwrap_or(tokens.len()));
-    Some((token.replace("~1", "/").replace("~0", "~"), rest))
+    Some((unescape_token(token), rest))
 }
 
 /// A value that comes from a setup.

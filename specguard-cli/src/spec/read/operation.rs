@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use percent_encoding::percent_decode_str;
 use serde_json::json;
+use specguard_runtime::redact::unescape_token;
 
 use super::place::{Object, Place};
 use super::{Dialect, Reader};
@@ -172,6 +173,6 @@ impl<'a> Reader<'a> {
 fn referenced_key(reference: &str) -> Option<String> {
     let reference = percent_decode_str(reference).decode_utf8_lossy();
     let (path, method) = reference.split_once("#/paths/")?.1.rsplit_once('/')?;
-    let path = path.replace("~1", "/").replace("~0", "~");
+    let path = unescape_token(path);
     Some(format!("{} {path}", method.to_ascii_uppercase()))
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use specguard_runtime::redact::escape_token;
 
 use super::Reader;
 use super::library::File;
-use crate::document::pointer_segment;
 
 /// A value in a file.
 #[derive(Clone)]
@@ -32,7 +32,7 @@ impl<'a> Place<'a> {
 
     pub fn child(&self, key: &str, value: &'a Value) -> Self {
         let pointer = match key.contains(['~', '/']) {
-            true => [&self.pointer, "/", &pointer_segment(key)].concat(),
+            true => [&self.pointer, "/", &escape_token(key)].concat(),
             false => [&self.pointer, "/", key].concat(),
         };
         Self {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
+use specguard_runtime::redact::unescape_token;
 
 use super::Reader;
 use super::library::File;
@@ -107,7 +108,7 @@ impl<'a> Reader<'a> {
             .split('/')
             .skip(usize::from(fragment.starts_with('/')))
         {
-            let key = segment.replace("~1", "/").replace("~0", "~");
+            let key = unescape_token(segment);
             place = match place.get(&key) {
                 Some(child) => child,
                 None if key.is_empty() => place,

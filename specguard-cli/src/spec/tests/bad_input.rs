@@ -1,5 +1,7 @@
 //! What cannot be read is named, and sinks nothing else.
 
+use specguard_runtime::redact::escape_token;
+
 use super::*;
 use crate::diff::{Snapshot, compare};
 
@@ -90,7 +92,7 @@ fn pointers(value: &Value, here: &str) -> Vec<String> {
     let children: Vec<_> = match value {
         Value::Object(members) => members
             .iter()
-            .map(|(key, child)| (crate::document::pointer_segment(key), child))
+            .map(|(key, child)| (escape_token(key).into_owned(), child))
             .collect(),
         Value::Array(items) => items
             .iter()

@@ -9,6 +9,7 @@ use url::Url;
 use super::auth;
 use super::pace::Pace;
 use crate::contract::AuthScheme;
+use crate::http::parse_url;
 use crate::http::{client_builder_for, root_cause};
 use crate::redact::variable_name;
 use crate::suite::problem::Problem;
@@ -111,9 +112,7 @@ fn base_url(session: &Session, service: &str) -> Result<Url, Problem> {
         .ok_or_else(|| {
             Problem::configuration(format!("no base URL: set {variable} to where the API runs"))
         })?;
-    let url = Url::parse(text)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = parse_url(text);
     let url = url.ok_or_else(|| {
         Problem::configuration(format!("{variable} must start with http:// or https://"))
     })?;
