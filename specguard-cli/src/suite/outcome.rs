@@ -8,6 +8,7 @@ use similar::TextDiff;
 
 use super::cargo::VENDOR;
 use super::log::{Action, Change, LOG_FILE};
+use super::settings::SETTINGS_FILE;
 use super::transaction::FileChange;
 use super::{SuiteDir, paths};
 use crate::console::{BAD, CAUTION, FAINT, GOOD, STRONG, count, plain, plain_lines};
@@ -62,7 +63,8 @@ impl Outcome {
 
     /// Whether the suite was behind its description or its settings.
     pub fn was_behind(&self) -> bool {
-        self.is_new || self.update.is_some()
+        let is_source = |change: &FileChange| change.path.parent() == Some(self.suite.root()) && !change.path.ends_with(SETTINGS_FILE) && !change.path.ends_with("Cargo.toml");
+self.is_new || self.update.is_some() || self.files.iter().any(is_source)
     }
 
     /// For the terminal: the guesses of a new suite, or the changes to an old one.
@@ -153,7 +155,8 @@ impl Outcome {
                 )
             }
             Some(n) => format!("update {n}, {}", tally(&self.changes)),
-            None => "the tests are up to date".to_owned(),
+            None if self.was_behind() => "no test rewritten".to_owned(),
+None => "the tests are up to date".to_owned(),
         };
         format!("{STRONG}{folder}{STRONG:#}: {totals}")
     }

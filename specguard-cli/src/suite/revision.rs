@@ -1,6 +1,6 @@
 //! Works out the next state of a suite's sources, log and snapshot.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
@@ -109,7 +109,7 @@ impl Revision<'_> {
                 settings_hash: self.settings_hash(),
                 requirements_hash: self.requirements_hash.clone(),
                 api_catalog: change.patch,
-                items: Hashes::of(&parse(&files, &Documents::new(), &BTreeMap::new())?),
+                items: Hashes::of(&parse(&files, &Documents::new())?),
                 ..Base::default()
             };
             Ok::<_, SuiteError>(Log::new(base))
@@ -152,13 +152,10 @@ impl Revision<'_> {
             .filter(|file| !sources.contains_key(file));
         let undeclared = source::read(self.suite, undeclared)?;
         sources.extend(undeclared);
-        let before: BTreeMap<_, _> = sources
-            .iter()
-            .map(|(file, document)| (file.clone(), document.print()))
-            .collect();
+        
         // The snapshot only adds detail, so one that is lost or damaged is simply written anew.
         let (fresh, findings) = rayon::join(
-            || parse(files, &sources, &before),
+            || parse(files, &sources),
             || self.suite.findings(snapshot, &change).unwrap_or_default(),
         );
         change.explain(&findings);
@@ -185,16 +182,13 @@ impl Revision<'_> {
         };
         let merged = merge.run(&mut sources, &log.ledger)?;
         for (file, document) in &sources {
-            let before = before.get(file).cloned();
-            let text = document.print();
-            if before.as_ref() != Some(&text)
+            let (before, text) = (document.original.as_deref(), document.print());
+            if before != Some(&text)
                 && (before.is_some() || !document.block.items.is_empty())
             {
                 let after = (!document.block.items.is_empty()).then_some(text);
                 outcome.files.push(FileChange {
-                    path: self.suite.path(file),
-                    before,
-                    after,
+                    path: self.suite.path(file), before: before.map(str::to_owned), after,
                 });
             }
         }
@@ -310,18 +304,13 @@ impl Revision<'_> {
     }
 }
 
-/// Splits `files` into items. One whose text is among the `texts` of those `known` is not split again.
+/// Splits `files` into items. One that is among those `known`, with the same text, is not split again.
 fn parse(
     files: &[render::File],
     known: &Documents,
-    texts: &BTreeMap<String, String>,
 ) -> Result<Documents, SuiteError> {
     let documents = files.par_iter().map(|render::File { path, text }| {
-        let document = if texts.get(path) == Some(text) {
-            known[path].clone()
-        } else {
-            Document::parse(path, text)?
-        };
+        let document = match known.get(path) { Some(same) if same.original.as_deref() == Some(text) => same.clone(), _ => Document::parse(path, text)? };
         Ok((path.clone(), document))
     });
     documents.collect()

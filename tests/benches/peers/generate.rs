@@ -5,7 +5,7 @@ use specguard_tests::{Sandbox, binary};
 
 use crate::harness::{Peer, Report, Target, race, time};
 
-const DESCRIPTIONS: Peer = Peer::new(
+pub const DESCRIPTIONS: Peer = Peer::new(
     "BENCH_DESCRIPTIONS",
     "a folder with kubernetes.json, twilio-api.yaml, oxide-nexus.json and stripe.yaml",
 );

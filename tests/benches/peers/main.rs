@@ -17,6 +17,7 @@ mod inference;
 mod parity;
 mod run;
 mod stores;
+mod update;
 
 use std::process::ExitCode;
 
@@ -31,6 +32,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("inference", inference::measure),
     ("parity", parity::measure),
     ("run", run::measure),
+    ("update", update::measure),
 ];
 
 fn main() -> ExitCode {

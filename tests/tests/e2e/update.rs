@@ -356,20 +356,21 @@ fn two_branches_that_both_updated_can_be_merged() {
     store.commit();
     store.git(&["switch", "--create", "side"]).exits(0);
     store.add_read("/zoo", "zoo");
+let respond = |status: &str| store.describe(|api| api["paths"]["/pets"]["get"]["responses"][status] = json!({ "description": "" }));
+respond("403");
     store.set_longest_name(30);
     let edited = store.edit("list_pets", "#[happy]", commented);
     store.update(&["--adopt-edits"]).exits(0);
     store.commit();
     store.git(&["switch", "main"]).exits(0);
     store.add_read("/about", "about");
+respond("503");
     store.update(&[]).exits(0);
     store.commit();
 
     let log = store.file("suite.log.yaml");
-    store
-        .git(&["merge", "side"])
-        .exits(1)
-        .says("suite.log.yaml");
+    store.git(&["merge", "side"]).exits(1);
+assert!(store.read("contract.jsonl").contains("<<<<<<<"));
     store
         .update_in_vain(&[])
         .exits(2)

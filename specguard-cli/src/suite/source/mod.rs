@@ -9,6 +9,7 @@ mod parse;
 mod tokens;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -26,6 +27,8 @@ pub type Documents = BTreeMap<String, Document>;
 /// One file.
 #[derive(Clone, Debug)]
 pub struct Document {
+    /// The text that it was read from, if any.
+    pub original: Option<Arc<str>>,
     has_byte_order_mark: bool,
     line_end: &'static str,
     pub block: Block,
@@ -41,8 +44,7 @@ pub struct Block {
 
 impl Default for Document {
     fn default() -> Self {
-        Self {
-            has_byte_order_mark: false,
+        Self { original: None, has_byte_order_mark: false,
             line_end: "\n",
             block: Block {
                 items: Vec::new(),
@@ -54,7 +56,8 @@ impl Default for Document {
 
 impl Document {
     pub fn parse(path: &str, text: &str) -> Result<Self, SuiteError> {
-        let body = text.trim_start_matches('\u{feff}');
+        let settled = if path == CONTRACT { parse::without_conflicts(text) } else { text.into() };
+let body = settled.trim_start_matches('\u{feff}');
         let block = if path == CONTRACT {
             parse::contract(body)
         } else {
@@ -66,7 +69,7 @@ impl Document {
             problem: fault.problem,
         })?;
         Ok(Self {
-            has_byte_order_mark: body.len() < text.len(),
+            original: Some(text.into()), has_byte_order_mark: body.len() < settled.len(),
             line_end: files::line_end_of(body),
             block,
         })

@@ -1,5 +1,6 @@
 //! Splits text into items.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use rustc_lexer::LiteralKind;
@@ -34,14 +35,24 @@ pub struct Fault {
 
 const CONFLICT: &str = "a merge conflict is not resolved";
 
-/// A contract with a merge conflict counts as empty, and so is generated anew.
+/// Leaves out both sides of each merge conflict, so that those lines are generated anew.
+pub fn without_conflicts(text: &str) -> Cow<'_, str> {
+    if !text.contains("<<<<<<<") {
+        return text.into();
+    }
+    let mut is_inside = false;
+    let is_settled = |line: &&str| {
+        let was_inside = is_inside;
+        is_inside = line.starts_with("<<<<<<<") || (is_inside && !line.starts_with(">>>>>>>"));
+        !was_inside && !is_inside
+    };
+    text.split_inclusive('\n').filter(is_settled).collect()
+}
+
 pub fn contract(text: &str) -> Result<Block, Fault> {
     let mut block = Block::default();
     let mut end = 0;
     for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        if line.starts_with("<<<<<<<") {
-            return Ok(Block::default());
-        }
         let offset = text.len() - text[end..].trim_start().len();
         let key = serde_json::Deserializer::from_str(line.trim_start_matches('['))
             .into_iter()
