@@ -106,7 +106,9 @@ fn compile(target: &CargoTarget, options: &RunOptions) -> Result<Artifact, RunEr
                 }
                 progress.advance();
             }
-            (Stream::Err, Some("Blocking")) => progress.note(line.trim()),
+            (Stream::Err, Some("Blocking")) if line.ends_with("directory") => {
+                progress.note(line.trim())
+            }
             (Stream::Err, _) => messages.push(line.to_owned()),
         }
     })?;

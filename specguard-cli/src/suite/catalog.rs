@@ -1,5 +1,6 @@
 //! How the description differs from the one that a suite was last updated to.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::log::{Catalog, Log, REMOVED};
@@ -59,6 +60,13 @@ impl CatalogChange {
         change
     }
 
+    /// Those of `findings` that are news to the log, the most severe first.
+    pub fn followed(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        findings.retain(|finding| self.patch.contains_key(&finding.endpoint));
+        findings.sort_by_key(|finding| Reverse(finding.severity()));
+        findings
+    }
+
     /// Gives the reasons their details.
     pub fn explain(&mut self, findings: &[Finding]) {
         let mut titles = BTreeMap::<_, Vec<_>>::new();
@@ -95,21 +103,16 @@ impl SuiteDir {
     pub fn description_changes(&self, now: &Snapshot) -> Result<Vec<Finding>, SuiteError> {
         let log = Log::read(self)?.ok_or(super::LogError::Missing)?;
         let change = CatalogChange::new(&log.catalog, &now.signatures(), |_| true);
-        self.findings(now, &change)
-    }
-
-    pub(super) fn findings(
-        &self,
-        now: &Snapshot,
-        change: &CatalogChange,
-    ) -> Result<Vec<Finding>, SuiteError> {
         if change.patch.is_empty() {
             return Ok(Vec::new());
         }
+        Ok(change.followed(self.findings(now)?))
+    }
+
+    /// How `now` differs from the stored snapshot.
+    pub(super) fn findings(&self, now: &Snapshot) -> Result<Vec<Finding>, SuiteError> {
         let path = self.path(SNAPSHOT_FILE);
         let old = Snapshot::parse(&path.to_string_lossy(), &files::read_text(&path)?)?;
-        let mut findings = diff::compare(&old, now);
-        findings.retain(|finding| change.patch.contains_key(&finding.endpoint));
-        Ok(findings)
+        Ok(diff::compare(&old, now))
     }
 }

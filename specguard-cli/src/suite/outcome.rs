@@ -63,8 +63,12 @@ impl Outcome {
 
     /// Whether the suite was behind its description or its settings.
     pub fn was_behind(&self) -> bool {
-        let is_source = |change: &FileChange| change.path.parent() == Some(self.suite.root()) && !change.path.ends_with(SETTINGS_FILE) && !change.path.ends_with("Cargo.toml");
-self.is_new || self.update.is_some() || self.files.iter().any(is_source)
+        let is_source = |change: &FileChange| {
+            change.path.parent() == Some(self.suite.root())
+                && !change.path.ends_with(SETTINGS_FILE)
+                && !change.path.ends_with("Cargo.toml")
+        };
+        self.is_new || self.update.is_some() || self.files.iter().any(is_source)
     }
 
     /// For the terminal: the guesses of a new suite, or the changes to an old one.
@@ -119,10 +123,17 @@ self.is_new || self.update.is_some() || self.files.iter().any(is_source)
                     })
                     .collect(),
             );
-            let review: Vec<_> = review
-                .into_iter()
-                .map(|change| with_reason(&change.item, &change.reason))
-                .collect();
+            let review = review
+                .chunk_by(|one, other| one.reason == other.reason)
+                .map(|group| {
+                    let items: Vec<_> = group.iter().map(|change| plain(&change.item)).collect();
+                    format!(
+                        "{FAINT}{}{FAINT:#}\n    {}",
+                        plain(&group[0].reason),
+                        items.join("\n    ")
+                    )
+                });
+            let review: Vec<_> = review.collect();
             push_list(
                 &mut text,
                 "Yours, kept as they are: review them",
@@ -156,7 +167,7 @@ self.is_new || self.update.is_some() || self.files.iter().any(is_source)
             }
             Some(n) => format!("update {n}, {}", tally(&self.changes)),
             None if self.was_behind() => "no test rewritten".to_owned(),
-None => "the tests are up to date".to_owned(),
+            None => "the tests are up to date".to_owned(),
         };
         format!("{STRONG}{folder}{STRONG:#}: {totals}")
     }

@@ -1,6 +1,7 @@
 //! Works out the next state of a suite's sources, log and snapshot.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -14,6 +15,7 @@ use super::{Options, Outcome, SuiteDir, SuiteError};
 use crate::diff::{SNAPSHOT_FILE, Snapshot, short_hash};
 use crate::plan::Plan;
 use crate::render;
+use crate::report::Finding;
 use crate::spec::Api;
 
 /// What goes into one revision.
@@ -38,8 +40,11 @@ pub struct OnDisk {
 
 /// The description as the log and the snapshot keep it.
 struct Described {
-    snapshot: Snapshot,
+    /// The text of the snapshot.
+    snapshot: String,
     signatures: Catalog,
+    /// How it differs from the stored snapshot.
+    findings: Vec<Finding>,
 }
 
 impl OnDisk {
@@ -70,16 +75,33 @@ impl Revision<'_> {
         plan: impl FnOnce(&Settings) -> Result<Plan, SuiteError> + Send,
         on_disk: impl FnOnce() -> Result<Option<OnDisk>, SuiteError> + Send,
     ) -> Result<(Outcome, Vec<&'static str>), SuiteError> {
-        let describe = || {
+        // None of this needs the plan, so it fills the time in which the planner uses one core.
+        let prepare = || {
+            let on_disk = on_disk();
             let snapshot = Snapshot::of(api);
-            Described {
-                signatures: snapshot.signatures(),
-                snapshot,
-            }
+            let signatures = snapshot.signatures();
+            let is_behind = |on_disk: &OnDisk| {
+                let mut logged = on_disk.log.catalog.iter();
+                signatures.len() != logged.len()
+                    || logged.any(|(key, old)| signatures.get(key) != Some(old))
+            };
+            // The snapshot only adds detail, so one that is lost or damaged is simply written anew.
+            let findings = on_disk
+                .iter()
+                .flatten()
+                .any(is_behind)
+                .then(|| self.suite.findings(&snapshot).ok());
+            (
+                Described {
+                    snapshot: snapshot.to_text(),
+                    signatures,
+                    findings: findings.flatten().unwrap_or_default(),
+                },
+                on_disk,
+            )
         };
         let generate = || plan(self.settings).map(|plan| (render::render(&plan), plan));
-        let (generated, (described, on_disk)) =
-            rayon::join(generate, || rayon::join(describe, on_disk));
+        let (generated, (described, on_disk)) = rayon::join(generate, prepare);
         let (on_disk, (files, plan)) = (on_disk?, generated?);
         let mut outcome = Outcome::new(self.suite.clone(), plan.summary(), on_disk.is_none());
         let uses: BTreeSet<_> = plan.contract.iter().map(|(key, _)| key.as_str()).collect();
@@ -89,10 +111,8 @@ impl Revision<'_> {
             .map_or(&no_catalog, |on_disk| &on_disk.log.catalog);
         let change = CatalogChange::new(logged, &described.signatures, |key| uses.contains(key));
         match on_disk {
-            Some(on_disk) => {
-                self.revise(on_disk, &files, &described.snapshot, change, &mut outcome)?
-            }
-            None => outcome.files = self.create(files, &described.snapshot, change)?,
+            Some(on_disk) => self.revise(on_disk, &files, described, change, &mut outcome)?,
+            None => outcome.files = self.create(files, described.snapshot, change)?,
         }
         Ok((outcome, features(&plan)))
     }
@@ -100,23 +120,19 @@ impl Revision<'_> {
     fn create(
         &self,
         files: Vec<render::File>,
-        snapshot: &Snapshot,
+        snapshot: String,
         change: CatalogChange,
     ) -> Result<Vec<FileChange>, SuiteError> {
-        let start_log = || {
-            let base = Base {
-                specguard: env!("CARGO_PKG_VERSION").to_owned(),
-                settings_hash: self.settings_hash(),
-                requirements_hash: self.requirements_hash.clone(),
-                api_catalog: change.patch,
-                items: Hashes::of(&parse(&files, &Documents::new())?),
-                ..Base::default()
-            };
-            Ok::<_, SuiteError>(Log::new(base))
+        let base = Base {
+            specguard: env!("CARGO_PKG_VERSION").to_owned(),
+            settings_hash: self.settings_hash(),
+            requirements_hash: self.requirements_hash.clone(),
+            api_catalog: change.patch,
+            items: Hashes::of(&parse(&files, &Documents::new())?),
+            ..Base::default()
         };
-        let (log, snapshot) = rayon::join(start_log, || snapshot.to_text());
         let records = [
-            (LOG_FILE.to_owned(), log?.text),
+            (LOG_FILE.to_owned(), Log::new(base).text),
             (SNAPSHOT_FILE.to_owned(), snapshot),
         ];
         let all = files
@@ -136,7 +152,7 @@ impl Revision<'_> {
         self,
         on_disk: OnDisk,
         files: &[render::File],
-        snapshot: &Snapshot,
+        described: Described,
         mut change: CatalogChange,
         outcome: &mut Outcome,
     ) -> Result<(), SuiteError> {
@@ -152,12 +168,9 @@ impl Revision<'_> {
             .filter(|file| !sources.contains_key(file));
         let undeclared = source::read(self.suite, undeclared)?;
         sources.extend(undeclared);
-        
-        // The snapshot only adds detail, so one that is lost or damaged is simply written anew.
-        let (fresh, findings) = rayon::join(
-            || parse(files, &sources),
-            || self.suite.findings(snapshot, &change).unwrap_or_default(),
-        );
+
+        let fresh = parse(files, &sources)?;
+        let findings = change.followed(described.findings);
         change.explain(&findings);
         let triggers = self.triggers(&log, &change);
         let fallback = match triggers[0] {
@@ -167,7 +180,8 @@ impl Revision<'_> {
             Trigger::Edits | Trigger::Regeneration => "it is generated otherwise now",
         };
         let merge = Merge {
-            fresh: &fresh?,
+            fresh: &fresh,
+            patch: &change.patch,
             removed: &change.removed,
             changed: &change.changed,
             reason: &|operation| {
@@ -182,13 +196,19 @@ impl Revision<'_> {
         };
         let merged = merge.run(&mut sources, &log.ledger)?;
         for (file, document) in &sources {
-            let (before, text) = (document.original.as_deref(), document.print());
-            if before != Some(&text)
-                && (before.is_some() || !document.block.items.is_empty())
+            if fresh
+                .get(file)
+                .is_some_and(|fresh| Arc::ptr_eq(fresh, document))
             {
+                continue;
+            }
+            let (before, text) = (document.original.as_deref(), document.print());
+            if before != Some(&text) && (before.is_some() || !document.block.items.is_empty()) {
                 let after = (!document.block.items.is_empty()).then_some(text);
                 outcome.files.push(FileChange {
-                    path: self.suite.path(file), before: before.map(str::to_owned), after,
+                    path: self.suite.path(file),
+                    before: before.map(str::to_owned),
+                    after,
                 });
             }
         }
@@ -197,7 +217,7 @@ impl Revision<'_> {
         if !change.patch.is_empty() || !snapshot_path.exists() {
             outcome
                 .files
-                .extend(FileChange::to(snapshot_path, Some(snapshot.to_text()))?);
+                .extend(FileChange::to(snapshot_path, Some(described.snapshot))?);
         }
         let log_path = self.suite.path(LOG_FILE);
         self.append(&mut log, merged, change.patch, triggers, outcome);
@@ -305,12 +325,12 @@ impl Revision<'_> {
 }
 
 /// Splits `files` into items. One that is among those `known`, with the same text, is not split again.
-fn parse(
-    files: &[render::File],
-    known: &Documents,
-) -> Result<Documents, SuiteError> {
+fn parse(files: &[render::File], known: &Documents) -> Result<Documents, SuiteError> {
     let documents = files.par_iter().map(|render::File { path, text }| {
-        let document = match known.get(path) { Some(same) if same.original.as_deref() == Some(text) => same.clone(), _ => Document::parse(path, text)? };
+        let document = match known.get(path) {
+            Some(same) if same.original.as_deref() == Some(text) => same.clone(),
+            _ => Arc::new(Document::parse(path, text)?),
+        };
         Ok((path.clone(), document))
     });
     documents.collect()

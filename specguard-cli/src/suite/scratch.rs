@@ -54,8 +54,7 @@ impl Scratch {
         let sources = self.origin.sources([])?;
         let mut main = sources
             .get("main.rs")
-            .cloned()
-            .unwrap_or_else(Document::default);
+            .map_or_else(Document::default, |main| Document::clone(main));
         // The user's modules come along, but for those with tests.
         main.block.items.retain_mut(|item| {
             let found = [format!("{}.rs", item.name), format!("{}/mod.rs", item.name)]

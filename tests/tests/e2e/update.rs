@@ -248,9 +248,19 @@ fn a_removed_operation_ignores_what_needs_it_until_it_is_back() {
         test.replace("#[happy]", "#[happy]\n    #[ignore = \"my reason\"]")
     });
     store.update(&["--adopt-edits"]).exits(0);
+    let mine = "use crate::setup::pet;\n\n#[test]\nfn has_a_pet() {\n    pet();\n}\n";
+    store.sandbox.write(&store.file("mine.rs"), mine);
+    store
+        .sandbox
+        .edit(&store.file("main.rs"), "mod pets;", "mod mine;\nmod pets;");
     let before = store.read("pets.rs");
     store.remove_create();
-    store.update(&[]).exits(0).says("breaking");
+    store
+        .update(&[])
+        .exits(0)
+        .says("breaking")
+        .says("mine::has_a_pet");
+    assert_eq!(store.read("mine.rs"), mine);
     let mark = "#[ignore = \"specguard: API POST /pets removed\"]";
     assert!(store.item("create_pet", "#[happy]").contains(mark));
     assert!(store.item("delete_pet", "#[happy]").contains(mark));
@@ -356,21 +366,25 @@ fn two_branches_that_both_updated_can_be_merged() {
     store.commit();
     store.git(&["switch", "--create", "side"]).exits(0);
     store.add_read("/zoo", "zoo");
-let respond = |status: &str| store.describe(|api| api["paths"]["/pets"]["get"]["responses"][status] = json!({ "description": "" }));
-respond("403");
+    let respond = |status: &str| {
+        store.describe(|api| {
+            api["paths"]["/pets"]["get"]["responses"][status] = json!({ "description": "" })
+        })
+    };
+    respond("403");
     store.set_longest_name(30);
     let edited = store.edit("list_pets", "#[happy]", commented);
     store.update(&["--adopt-edits"]).exits(0);
     store.commit();
     store.git(&["switch", "main"]).exits(0);
     store.add_read("/about", "about");
-respond("503");
+    respond("503");
     store.update(&[]).exits(0);
     store.commit();
 
     let log = store.file("suite.log.yaml");
     store.git(&["merge", "side"]).exits(1);
-assert!(store.read("contract.jsonl").contains("<<<<<<<"));
+    assert!(store.read("contract.jsonl").contains("<<<<<<<"));
     store
         .update_in_vain(&[])
         .exits(2)

@@ -1,6 +1,7 @@
 //! What the log knows of each item.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
@@ -29,7 +30,7 @@ pub struct Ledger {
 }
 
 impl Hashes {
-    pub fn of<'a>(documents: impl IntoIterator<Item = (&'a String, &'a Document)>) -> Self {
+    pub fn of<'a>(documents: impl IntoIterator<Item = (&'a String, &'a Arc<Document>)>) -> Self {
         let mut hashes = Self::default();
         for (path, document) in documents {
             document
@@ -85,6 +86,23 @@ impl Hashes {
         })
     }
 
+    /// Like [`iter`](Self::iter), for the items that `other` lacks or has another hash for.
+    pub fn beyond<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = (&'a str, &'a str, &'a str)> {
+        let differing = self
+            .0
+            .iter()
+            .filter(|(scope, names)| other.0.get(*scope) != Some(names));
+        let items = differing.flat_map(|(scope, names)| {
+            names
+                .iter()
+                .map(move |(name, hash)| (&**scope, &**name, &**hash))
+        });
+        items.filter(|(scope, name, hash)| other.get(scope, name) != Some(hash))
+    }
+
     /// Takes out the items at any depth in the module `path`.
     pub fn take_inside(&mut self, path: &str) -> Self {
         let inside = self
@@ -107,16 +125,10 @@ impl Hashes {
     /// What [`apply`](Self::apply) needs to turn these into `new`.
     pub fn patch_to(&self, new: &Self) -> Self {
         let mut patch = Self::default();
-        if self != new {
-            let changed = new
-                .iter()
-                .filter(|(scope, name, hash)| self.get(scope, name) != Some(hash));
-            let dropped = self
-                .iter()
-                .filter(|(scope, name, _)| new.get(scope, name).is_none());
-            changed.for_each(|(scope, name, hash)| patch.set(scope, name, hash));
-            dropped.for_each(|(scope, name, _)| patch.set(scope, name, DROPPED));
-        }
+        self.beyond(new)
+            .for_each(|(scope, name, _)| patch.set(scope, name, DROPPED));
+        new.beyond(self)
+            .for_each(|(scope, name, hash)| patch.set(scope, name, hash));
         patch
     }
 

@@ -4,25 +4,30 @@
 //! was generated, and the fresh one. Nothing in here reads or writes a file.
 
 mod graph;
+mod ignores;
 mod relocate;
 mod survey;
 mod weave;
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 pub use survey::survey;
 
 use self::graph::{Graph, Node};
+use self::ignores::Ignores;
 use self::survey::{Outlook, outermost};
 use self::weave::{Notes, Place, Reason, Weaver};
 use super::SuiteError;
-use super::log::{Action, Change, Hashes, Ledger};
-use super::source::{self, CONTRACT, Documents, TOOL_IGNORE};
+use super::log::{Catalog, Change, Hashes, Ledger};
+use super::source::{self, CONTRACT, Documents};
 
 /// What a merge goes by.
 pub struct Merge<'a> {
-    /// The files as they would be generated now.
+    /// The files as they would be generated now. One that is on disk already shares its `Arc`.
     pub fresh: &'a Documents,
+    /// What is new in the catalogue.
+    pub patch: &'a Catalog,
     /// The operations that are no longer described.
     pub removed: &'a BTreeSet<String>,
     /// The operations whose description has changed.
@@ -96,8 +101,8 @@ impl Merge<'_> {
         };
         self.weave(&mut weaver, disk, &files);
         let mut notes = weaver.notes;
-        let mut touched: HashSet<_> = changes.iter().map(|moved| moved.item.clone()).collect();
-        let impact = self.finish(disk, &files, &mut notes, &mut touched);
+        let moved = changes.iter().map(|moved| moved.item.clone()).collect();
+        let impact = self.finish(disk, &files, &mut notes, moved);
         if !notes.locked.is_empty() {
             return Err(SuiteError::Locked(notes.locked));
         }
@@ -170,9 +175,16 @@ impl Merge<'_> {
     }
 
     fn weave(&self, weaver: &mut Weaver, disk: &mut Documents, files: &BTreeSet<String>) {
-        for file in files {
+        let is_current = |file: &String| {
+            self.fresh
+                .get(file)
+                .zip(disk.get(file))
+                .is_some_and(|(fresh, found)| Arc::ptr_eq(fresh, found))
+        };
+        let files: BTreeSet<_> = files.iter().filter(|file| !is_current(file)).collect();
+        for &file in &files {
             let (document, scope) = (
-                disk.entry(file.clone()).or_default(),
+                Arc::make_mut(disk.entry(file.clone()).or_default()),
                 source::scope_of(file),
             );
             let place = Place {
@@ -206,7 +218,7 @@ impl Merge<'_> {
             );
         }
         for (file, document) in disk.iter_mut().filter(|(file, _)| files.contains(*file)) {
-            let scope = source::scope_of(file);
+            let (document, scope) = (Arc::make_mut(document), source::scope_of(file));
             let place = Place {
                 scope: &scope,
                 operation: None,
@@ -217,77 +229,29 @@ impl Merge<'_> {
         weaver.notes.added.retain(|path| !unneeded.contains(path));
     }
 
-    /// Ignores exactly the tests that need a removed operation, and returns the impact of it all.
+    /// Sets the ignores, and returns the impact of them, of the `touched` items and of the weaving.
     fn finish(
         &self,
         disk: &mut Documents,
         files: &BTreeSet<String>,
         notes: &mut Notes,
-        touched: &mut HashSet<String>,
+        mut touched: HashSet<String>,
     ) -> Vec<String> {
         let graph = Graph::of(disk, &HashSet::new());
-        let callers = graph.callers(self.removed, |_| true);
-        let mut texts = std::collections::HashMap::new();
-        for Node { path, scope, item } in graph.nodes.iter().filter(|node| node.item.is_test()) {
-            let cause = callers
-                .get(&**path)
-                .map(|keys| format!("{} removed", keys.join(", ")));
-            if cause.is_none() && !item.has_tool_ignore() {
-                continue;
-            }
-            let file = source::file_of(scope);
-            let line_end = disk.get(&file).map_or("\n", |document| document.line_end());
-            let text = item.with_tool_ignore(
-                cause
-                    .as_ref()
-                    .map(|cause| format!("{TOOL_IGNORE}{cause}"))
-                    .as_deref(),
-                line_end,
-            );
-            let (action, reason) = cause.map_or(
-                (
-                    Action::Restored,
-                    "its operations are described again".to_owned(),
-                ),
-                |cause| (Action::Ignored, cause),
-            );
-            if text == item.text {
-                continue;
-            } else if !files.contains(&file) {
-                notes
-                    .changes
-                    .push(Change::new(path, Action::Review, reason));
-            } else if item.hash_if_unlocked().is_some() {
-                notes.locked.push(format!("{path}: {reason}"));
-            } else {
-                notes.changes.push(Change::new(path, action, reason));
-                touched.insert(path.clone());
-                texts.insert(path.clone(), text);
-            }
-        }
+        let ignores = Ignores::find(&graph, disk, self, files, notes);
+        touched.extend(ignores.paths().cloned());
         // A reworded module affects no test. A new one has new tests.
-        let written = graph
+        let code = graph
             .nodes
             .iter()
             .filter(|node| node.item.is_code() || node.scope == CONTRACT)
             .map(|node| &node.path);
         touched.extend(
-            written
-                .filter(|path| notes.added.contains(*path) || notes.regenerated.contains(*path))
+            code.filter(|path| notes.added.contains(*path) || notes.regenerated.contains(*path))
                 .cloned(),
         );
-        let impact = graph.impact(touched, self.changed);
-        if !texts.is_empty() {
-            for (file, document) in disk {
-                document
-                    .block
-                    .walk_mut(&source::scope_of(file), &mut |scope, item| {
-                        if let Some(text) = texts.remove(&source::join(scope, &item.name)) {
-                            item.text = text;
-                        }
-                    });
-            }
-        }
+        let impact = graph.impact(&touched, self.changed);
+        ignores.apply(disk);
         impact
     }
 }

@@ -1,6 +1,7 @@
 //! Moves each operation's module, with its edits, to the file and name that it would get now.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::diff::without_names;
 use crate::suite::log::{Action, Change, Hashes, Ledger};
@@ -125,7 +126,7 @@ impl Move {
         let (scope, name) = split(&self.from);
         let (mut module, mut luggage) = (None, Vec::new());
         if self.is_on_disk
-            && let Some(document) = disk.get_mut(&source::file_of(scope))
+            && let Some(document) = disk.get_mut(&source::file_of(scope)).map(Arc::make_mut)
             && let Some(index) = document.block.position(name)
         {
             let line_end = document.line_end();
@@ -163,7 +164,7 @@ impl Move {
                 .flat_map(|(own, _)| own)
                 .filter(|hash| **hash == old_hash)
                 .for_each(|hash| hash.clone_from(&module.hash));
-            let document = disk.entry(source::file_of(scope)).or_default();
+            let document = Arc::make_mut(disk.entry(source::file_of(scope)).or_default());
             match document.block.position(&self.to) {
                 Some(index) => document.block.items[index] = module,
                 None => document.append(module),

@@ -16,12 +16,22 @@ pub struct Outlook<'a> {
 ///
 /// A difference that agrees with the `outlook` is no edit: another branch's update made it.
 pub fn survey(ledger: &mut Ledger, found: &Hashes, outlook: Option<Outlook>) -> Vec<Change> {
-    let fresh = |scope, name| outlook.and_then(|outlook| outlook.fresh.get(scope, name));
+    let fresh =
+        |scope: &str, name: &str| outlook.and_then(|outlook| outlook.fresh.get(scope, name));
     let mut edits = Vec::new();
     let mut note = |scope: &str, name: &str, action| {
         edits.push(Change::new(source::join(scope, name), action, "by hand"))
     };
-    for (scope, name, hash) in found.iter() {
+    let edited = ledger
+        .edits
+        .iter()
+        .filter_map(|(scope, name, _)| Some((scope, name, found.get(scope, name)?)));
+    let suspects = found
+        .beyond(&ledger.items)
+        .chain(edited)
+        .map(|(scope, name, hash)| [scope, name, hash].map(str::to_owned));
+    for [scope, name, hash] in &suspects.collect::<BTreeSet<_>>() {
+        let hash = hash.as_str();
         let generated = ledger.items.get(scope, name);
         if generated == Some(hash) || fresh(scope, name) == Some(hash) {
             ledger.own(scope, name, hash);
@@ -39,7 +49,7 @@ pub fn survey(ledger: &mut Ledger, found: &Hashes, outlook: Option<Outlook>) -> 
             ledger.edits.set(scope, name, hash);
         }
     }
-    let logged = ledger.items.iter().chain(ledger.edits.iter());
+    let logged = ledger.items.beyond(found).chain(ledger.edits.iter());
     let gone = logged.filter(|(scope, name, _)| {
         found.get(scope, name).is_none() && !ledger.is_deleted(scope, name)
     });

@@ -114,6 +114,10 @@ impl Weaver<'_> {
     /// Leaves the user's item as it is, and asks for a review if what it rests on has changed.
     fn keep(&mut self, item: &Item, fresh: Option<&Item>, place: Place) {
         let generated = self.ledger.items.get(place.scope, &item.name);
+        // A module that is no longer generated stays known by its operation.
+        if fresh.is_none() && item.body.is_some() {
+            return;
+        }
         let has_moved_on = generated != fresh.map(|fresh| &*fresh.hash);
         let path = source::join(place.scope, &item.name);
         if has_moved_on && generated.is_some() && item.hash_if_unlocked().as_deref() == generated {
@@ -136,13 +140,6 @@ impl Weaver<'_> {
         }
         match fresh {
             Some(fresh) => self.ledger.items.set(place.scope, &item.name, &fresh.hash),
-            // A module stays known by its operation.
-            None if item.body.is_some() => {
-                _ = self
-                    .notes
-                    .changes
-                    .pop_if(|change| has_moved_on && change.action == Action::Review)
-            }
             None => _ = self.ledger.items.remove(place.scope, &item.name),
         }
     }

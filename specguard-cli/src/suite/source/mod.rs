@@ -22,7 +22,7 @@ use crate::files;
 pub const CONTRACT: &str = "contract.jsonl";
 
 /// Files by their path from the suite's folder, with `/` between its parts.
-pub type Documents = BTreeMap<String, Document>;
+pub type Documents = BTreeMap<String, Arc<Document>>;
 
 /// One file.
 #[derive(Clone, Debug)]
@@ -44,7 +44,9 @@ pub struct Block {
 
 impl Default for Document {
     fn default() -> Self {
-        Self { original: None, has_byte_order_mark: false,
+        Self {
+            original: None,
+            has_byte_order_mark: false,
             line_end: "\n",
             block: Block {
                 items: Vec::new(),
@@ -56,8 +58,12 @@ impl Default for Document {
 
 impl Document {
     pub fn parse(path: &str, text: &str) -> Result<Self, SuiteError> {
-        let settled = if path == CONTRACT { parse::without_conflicts(text) } else { text.into() };
-let body = settled.trim_start_matches('\u{feff}');
+        let settled = if path == CONTRACT {
+            parse::without_conflicts(text)
+        } else {
+            text.into()
+        };
+        let body = settled.trim_start_matches('\u{feff}');
         let block = if path == CONTRACT {
             parse::contract(body)
         } else {
@@ -69,7 +75,8 @@ let body = settled.trim_start_matches('\u{feff}');
             problem: fault.problem,
         })?;
         Ok(Self {
-            original: Some(text.into()), has_byte_order_mark: body.len() < settled.len(),
+            original: Some(text.into()),
+            has_byte_order_mark: body.len() < settled.len(),
             line_end: files::line_end_of(body),
             block,
         })
@@ -217,7 +224,7 @@ pub fn read(
     while !wanted.is_empty() {
         let read_one = |path: String| {
             let text = files::if_present(files::read_verbatim(&suite.path(&path)))?;
-            text.map(|text| Ok((path.clone(), Document::parse(&path, &text)?)))
+            text.map(|text| Ok((path.clone(), Arc::new(Document::parse(&path, &text)?))))
                 .transpose()
         };
         let found: Vec<_> = wanted
