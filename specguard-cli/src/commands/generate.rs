@@ -7,6 +7,7 @@ use anyhow::{Context, bail, ensure};
 use super::Verdict;
 use super::recordings::Recordings;
 use super::update::Common;
+use crate::console;
 use crate::suite::settings::{Auth, Filter, Settings};
 use crate::suite::{Options, SuiteDir, Update};
 
@@ -26,6 +27,9 @@ pub struct Args {
     /// Insist on a new suite, or on an update
     #[arg(long)]
     mode: Option<Mode>,
+    /// Write this into support.rs, for runs that are given no base URL
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
     /// Generate nothing but reads, as for production
     #[arg(long)]
     read_only: bool,
@@ -119,6 +123,7 @@ impl Args {
     pub fn execute(self) -> anyhow::Result<Verdict> {
         let options = Options {
             template_dir: self.template_dir,
+            base_url: self.base_url.as_deref().map(public_url).transpose()?,
             ..self.common.options()?
         };
         let mut update = Update::begin(&self.out, options)?;
@@ -129,6 +134,9 @@ impl Args {
             ),
             Some(Mode::Update) => _ = SuiteDir::open(&self.out)?,
             _ => {}
+        }
+        if self.base_url.is_some() && update.suite().path("support.rs").exists() {
+            console::warn("support.rs is yours and stays as it is; change its base URL there");
         }
         update.describe_by(&[self.descriptions, self.schema].concat());
         ensure!(
@@ -143,6 +151,17 @@ impl Args {
         self.common
             .finish(update, |update, api| self.recordings.extend(update, api))
     }
+}
+
+/// Checked here and not by clap, whose errors would repeat a secret.
+fn public_url(text: &str) -> anyhow::Result<url::Url> {
+    let is_public = |url: &url::Url| {
+        url.username().is_empty() && url.password().is_none() && url.query().is_none()
+    };
+    let url = url::Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https") && is_public(url));
+    url.context("--base-url is written into the suite, so it takes an http(s) URL with no credentials and no query")
 }
 
 impl Filters {

@@ -21,6 +21,8 @@ pub struct Scaffold {
     pub target: String,
     /// Whether a package of its own is a member of a workspace.
     pub is_member: bool,
+    /// The base URL to fall back on, as a Rust literal.
+    pub base_url: Option<String>,
 }
 
 impl Scaffold {

@@ -35,6 +35,8 @@ pub struct Options {
     pub runtime: Option<Runtime>,
     /// A folder of templates in place of ours.
     pub template_dir: Option<PathBuf>,
+    /// The base URL that a new `support.rs` falls back on.
+    pub base_url: Option<url::Url>,
     /// Who the log names.
     pub author: Author,
     /// What the log says.
@@ -380,6 +382,10 @@ fn scaffold(options: &Options, placement: &Placement) -> Scaffold {
         package: format!("{}-suite", placement.target.to_kebab_case()),
         target: placement.target.clone(),
         is_member: placement.is_member(),
+        base_url: options
+            .base_url
+            .as_ref()
+            .map(|url| format!("{:?}", url.as_str())),
     }
 }
 

@@ -72,7 +72,15 @@ fn two_suites_join_the_packages_of_one_workspace() {
         ])
         .exits(0);
     sandbox
-        .run(&["generate", "petstore.yaml", "--out", &own, "--read-only"])
+        .run(&[
+            "generate",
+            "petstore.yaml",
+            "--out",
+            &own,
+            "--read-only",
+            "--base-url",
+            &demo.url,
+        ])
         .exits(0);
     assert_eq!(
         sandbox.read("Cargo.toml"),
@@ -106,7 +114,7 @@ fn two_suites_join_the_packages_of_one_workspace() {
     .exits(0)
     .says("pets::create_pet::boundary");
     let report = sandbox
-        .run_against(&demo, &["run", &own, "--json"])
+        .run(&["run", &own, "--json", "--auth-token", Demo::TOKEN])
         .exits(0)
         .json();
     let answered = report["answered"].as_object().unwrap();
@@ -310,6 +318,10 @@ fn bad_input_gets_a_message_and_writes_nothing() {
         (
             "petstore.yaml --out api --runtime nowhere",
             "--runtime takes",
+        ),
+        (
+            "petstore.yaml --out api --base-url http://me:pw@localhost",
+            "no credentials",
         ),
         ("petstore.yaml --out taken", "pets.rs exists"),
         ("petstore.yaml --out service", "Cargo.toml exists"),

@@ -170,6 +170,24 @@ impl World {
         lines
     }
 
+    /// Deletes a test that is not the last of its module, and says so in a comment in that module.
+    fn delete_a_test(&mut self, folder: &str) -> Option<String> {
+        let (file, mut text, place) = self.function(folder);
+        let deleted = text[place.clone()].to_owned();
+        if !text[..place.start].ends_with("]\n") || !text[place.end..].starts_with("\n\n") {
+            return None;
+        }
+        let name = deleted.trim_start().split('(').next()?;
+        let start = text[..place.start].rfind("\n\n")?;
+        text.replace_range(start..place.end, "");
+        text.insert_str(
+            text[..start].rfind("    use super")?,
+            &format!("    // Deleted {name}!\n"),
+        );
+        self.sandbox.write(&file, text);
+        Some(deleted)
+    }
+
     /// Picks a function at random: its file, and its text from `fn` to its closing brace.
     fn function(&mut self, folder: &str) -> (String, String, std::ops::Range<usize>) {
         let mut functions = Vec::new();
@@ -251,6 +269,16 @@ fn no_edit_is_ever_lost() {
                 world.sandbox.write(&file, text);
                 kept.push(new);
             }
+            if let Some(deleted) = world.delete_a_test(&suite) {
+                kept.retain(|edit| *edit != deleted);
+                world.update(
+                    &suite,
+                    Options {
+                        adopt_edits: true,
+                        ..Options::default()
+                    },
+                );
+            }
             (0..2).for_each(|_| world.change(true));
             let prune = world.random.u8(..5) == 0;
             world.update(
@@ -271,6 +299,18 @@ fn no_edit_is_ever_lost() {
                     all.contains(edit),
                     "seed {seed}, round {round} lost:\n{edit}"
                 );
+            }
+            for module in all.split("#[endpoint") {
+                for name in module
+                    .split("// Deleted ")
+                    .skip(1)
+                    .filter_map(|note| note.split('!').next())
+                {
+                    assert!(
+                        !module.contains(&format!("{name}(")),
+                        "seed {seed}, round {round} brought back {name}"
+                    );
+                }
             }
             for used in all.split("setup::").skip(1) {
                 let name = used
