@@ -58,6 +58,11 @@ impl Args {
         for path in report.write(&self.output, loaded.config.reporting)? {
             console::note(format_args!("Wrote {}", path.display()));
         }
+        if report.result == Outcome::Pass && !report.saw_success() {
+            console::warn(
+                "every answer was an error, so little was compared; check the base URLs, and pass credentials with --header",
+            );
+        }
         match report.result {
             Outcome::Pass => Ok(Verdict::Passed),
             Outcome::Fail => Ok(Verdict::Failed),

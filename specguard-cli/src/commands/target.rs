@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use specguard_runtime::http::parse_url;
 
 use crate::run::RunOptions;
@@ -54,11 +54,7 @@ impl Target {
             };
         }
         for header in &self.header {
-            let is_header = header.split_once(':').is_some_and(|(name, value)| {
-                http::HeaderName::try_from(name).is_ok()
-                    && http::HeaderValue::try_from(value).is_ok()
-            });
-            ensure!(is_header, "--header takes \"Name: value\" on one line");
+            parse_header(header)?;
         }
         for base_url in &self.base_url {
             let (variable, url) = base_url_variable(base_url)?;
@@ -104,6 +100,15 @@ impl Target {
             .or_else(|| std::env::var(name).ok());
         Ok(value.filter(|value| !value.is_empty()))
     }
+}
+
+/// The name and the value in a `--header` flag. The error repeats neither.
+pub fn parse_header(flag: &str) -> anyhow::Result<(http::HeaderName, &str)> {
+    let header = flag.split_once(':').and_then(|(name, value)| {
+        http::HeaderValue::try_from(value).ok()?;
+        Some((name.parse().ok()?, value.trim()))
+    });
+    header.context("--header takes \"Name: value\" on one line")
 }
 
 fn base_url_variable(flag: &str) -> anyhow::Result<(String, &str)> {

@@ -26,6 +26,9 @@ pub struct Inputs {
     /// Targets and rules, in YAML or JSON
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Send this header with each case that has none of that name (repeatable)
+    #[arg(long, value_name = "NAME: VALUE")]
+    header: Vec<String>,
     /// Do not compare this response header (repeatable)
     #[arg(long, value_name = "NAME")]
     ignore_header: Vec<String>,
@@ -123,7 +126,11 @@ impl Inputs {
     pub fn load(self) -> anyhow::Result<Loaded> {
         let config = self.config.as_deref().map(Config::load).transpose()?;
         let mut config = config.unwrap_or_default();
-        let corpus = Corpus::load(&self.corpus)?;
+        let mut corpus = Corpus::load(&self.corpus)?;
+        for flag in &self.header {
+            let (name, value) = super::target::parse_header(flag)?;
+            corpus.add_header(&name, value);
+        }
         config.safety.allow_mutating_requests |= self.allow_mutating_requests;
         config.safety.allow_remote_targets |= self.allow_remote_targets;
         config.ignore_headers(self.ignore_header);

@@ -1,6 +1,7 @@
 //! What the tools answer. An agent's context is small, so every list and text has a limit.
 
 use anyhow::bail;
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use crate::report::Coverage;
@@ -72,9 +73,19 @@ pub fn page(report: &Value, offset: usize) -> anyhow::Result<Value> {
         key: Vec::from_iter(items.iter().skip(offset).take(PAGE)),
         "next_offset": offset.checked_add(PAGE).filter(|next| *next < items.len()),
     });
+    let mut causes = IndexMap::<&Value, Vec<&Value>>::new();
+    for failed in list("failed_tests") {
+        causes
+            .entry(&failed["cause"])
+            .or_default()
+            .push(&failed["test"]);
+    }
+    let causes = causes
+        .iter()
+        .map(|(cause, tests)| json!({"cause": cause, "tests": tests.len(), "example": tests[0]}));
     for (name, all) in [
-        ("failed_tests", Vec::from_iter(list("failed_tests"))),
-        ("unchecked", unchecked.collect()),
+        ("failure_causes", Vec::from_iter(causes)),
+        ("unchecked", unchecked.cloned().collect()),
     ] {
         if !all.is_empty() {
             answer[name] = json!({"count": all.len(), "first": all[..all.len().min(PAGE)]});

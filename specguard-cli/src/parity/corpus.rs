@@ -243,6 +243,15 @@ impl Corpus {
         &self.cases
     }
 
+    /// Sends this header with each case that has none of that name.
+    pub fn add_header(&mut self, name: &HeaderName, value: &str) {
+        for Case { headers, .. } in &mut self.cases {
+            if !headers.keys().any(|own| name == own.as_str()) {
+                headers.insert(name.to_string(), literal(value).into());
+            }
+        }
+    }
+
     /// Collects what `case` needs, by building its request with stand-ins for the saved values.
     fn gather(
         &mut self,
@@ -268,6 +277,11 @@ impl Corpus {
         };
         request::build(case, &self.uploads, &mut lookup).map(drop)
     }
+}
+
+/// `text` as a corpus must spell it, so that no `${NAME}` in it reads a variable.
+pub fn literal(text: &str) -> String {
+    text.replace("${", "${$}{")
 }
 
 fn check_shape<'a>(case: &'a Case, ids: &mut HashSet<&'a str>) -> Result<(), Problem> {

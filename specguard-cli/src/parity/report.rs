@@ -268,6 +268,15 @@ impl Report {
         }
     }
 
+    /// Whether the baseline answered any case with a status below 400.
+    pub fn saw_success(&self) -> bool {
+        let mut statuses = self
+            .cases
+            .iter()
+            .filter_map(|case| case.baseline.as_ref()?.status_code);
+        statuses.any(|status| status < 400)
+    }
+
     /// Writes `report.json` and `junit.xml` into `folder`, as far as `reporting` asks for them,
     /// and returns their paths.
     pub fn write(&self, folder: &Path, reporting: Reporting) -> Result<Vec<PathBuf>, ParityError> {

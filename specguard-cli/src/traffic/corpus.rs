@@ -11,7 +11,7 @@ use super::links::Key;
 use super::replay::{Body, Part, Replay, Segment};
 use super::{Scenarios, secrets};
 use crate::parity::config::Version;
-use crate::parity::corpus::{Case, CaseMethod, Source};
+use crate::parity::corpus::{Case, CaseMethod, Source, literal};
 use crate::plan::words::snake;
 
 const TOKEN_VARIABLE: &str = "SPECGUARD_AUTH_TOKEN";
@@ -176,11 +176,6 @@ impl Writer<'_> {
             }
         }
     }
-}
-
-/// Recorded text must never read a variable of whoever runs the corpus.
-fn literal(text: &str) -> String {
-    text.replace("${", "${$}{")
 }
 
 fn literal_json(value: &Value) -> Value {

@@ -6,7 +6,7 @@ use http::StatusCode;
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
-use specguard_runtime::exchange::{Exchange, is_read, media_type};
+use specguard_runtime::exchange::{Exchange, is_json, is_read, media_type};
 use specguard_runtime::redact::{escape_token, is_secret_name};
 use url::Url;
 
@@ -247,10 +247,19 @@ impl<'a> Builder<'a> {
             return Err("a request body above 1 MiB");
         }
         match serde_json::from_str(text) {
-            Ok(mut document) => {
-                let mut parts = Vec::new();
+            Ok(sent) => {
+                let (mut document, mut parts) = (Value::clone(&sent), Vec::new());
                 self.take_parts(&mut document, "", "value", false, &mut parts)?;
-                Ok(Body::Json(document, parts))
+                // A `Value` rounds an integer beyond 64 bits.
+                let is_exact = text
+                    .split(|c: char| !c.is_ascii_digit())
+                    .all(|run| run.len() < 20);
+                Ok(
+                    match (is_exact && is_json(&media_type)) || document != sent {
+                        true => Body::Json(document, parts),
+                        false => Body::Text(text.to_owned()),
+                    },
+                )
             }
             _ if media_type == "application/x-www-form-urlencoded" => {
                 self.pairs(&request.body).map(Body::Form)

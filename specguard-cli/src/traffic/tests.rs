@@ -187,6 +187,18 @@ fn recorded_text_reads_no_variable() {
 }
 
 #[test]
+fn a_body_that_parsing_would_change_stays_text() {
+    for (media_type, text) in [
+        ("application/json", "[123456789012345678901]"),
+        ("text/plain", r#""a""#),
+    ] {
+        let body = json!({"mimeType": media_type, "text": text});
+        let found = scenarios(&[with(read("POST /a 200"), "request", "postData", body)]);
+        assert_eq!(cases(&found)[0]["data"], text);
+    }
+}
+
+#[test]
 fn requests_about_a_new_record_follow_its_new_id() {
     let found = scenarios(&[
         entry("POST /pets 201", json!({}), json!({"data": {"id": 7}})),

@@ -8,7 +8,7 @@ use axum::extract::Request;
 use axum::response::Redirect;
 use axum::routing::get;
 use specguard_tests::answer_pairs::{AnswerPairs, results};
-use specguard_tests::{Loopback, Outcome, Sandbox, binary};
+use specguard_tests::{Demo, Loopback, Outcome, Sandbox, binary};
 
 const REPORT: &str = "build/apiparity/report.json";
 
@@ -165,6 +165,19 @@ fn requests_arrive_as_written_and_through_no_proxy() {
     assert_eq!(seen[..3], expected);
     assert!(seen[3].contains("filename=\"note.txt\"") && seen[3].contains("\r\n\r\nhello\r\n"));
     assert!(proxied.lock().unwrap().is_empty());
+}
+
+#[test]
+fn a_header_flag_signs_in_and_matching_errors_get_a_warning() {
+    let demo = Demo::start(&[]);
+    let sandbox = with_cases("- { id: a, method: GET, path: /pets/1 }");
+    let compare = |flags| {
+        sandbox
+            .run(&arguments(&demo.url, &demo.url, flags))
+            .exits(0)
+    };
+    compare(&[]).says("every answer was an error");
+    compare(&["--header", "Authorization: Bearer ${hush}"]).never_says("warning");
 }
 
 #[test]
