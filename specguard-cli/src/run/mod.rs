@@ -60,7 +60,9 @@ pub enum RunError {
     #[error(transparent)]
     File(#[from] FileError),
     /// Nothing says where the API is.
-    #[error("no base URL; pass --base-url or set SPECGUARD_BASE_URL to where the API runs")]
+    #[error(
+        "no base URL; pass --base-url, set SPECGUARD_BASE_URL, or start the service in support.rs"
+    )]
     NoBaseUrl,
     /// A program could not be started or watched.
     #[error("cannot run {program}: {reason}; check that it is installed and on the PATH")]

@@ -236,11 +236,13 @@ impl Update {
         outcome.files.extend(self.additions()?);
         outcome.warnings.extend(lacks_scenarios.then(|| "no model has read the requirements as they are now; update with --provider for their scenarios".to_owned()));
         outcome.files.extend(self.main(&scaffold, &outcome.files)?);
-        if is_new && !self.suite.path("support.rs").exists() {
-            outcome.files.push(FileChange::new(
-                self.suite.path("support.rs"),
-                scaffold.render("support.rs")?,
-            ));
+        for name in ["support.rs", ".gitignore"] {
+            let path = self.suite.path(name);
+            if is_new && !path.exists() {
+                outcome
+                    .files
+                    .push(FileChange::new(path, scaffold.render(name)?));
+            }
         }
         let wiring = placement.wire(&scaffold, self.options.runtime.as_ref(), &features)?;
         outcome.files.extend(wiring.changes);

@@ -4,6 +4,7 @@ mod arex;
 mod auto;
 mod command_line;
 mod diff;
+mod docs;
 mod generate;
 mod guard_command;
 mod guard_fleet;

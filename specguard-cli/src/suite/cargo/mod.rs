@@ -88,15 +88,7 @@ impl Placement {
             None if self.root.join(MANIFEST).exists() => {
                 return Err(SuiteError::Occupied(self.root.join(MANIFEST)));
             }
-            None => {
-                let ignore = self.root.join(".gitignore");
-                if self.workspace.is_none() && !ignore.exists() {
-                    wiring
-                        .changes
-                        .push(FileChange::new(ignore, scaffold.render(".gitignore")?));
-                }
-                Manifest::new(&self.root, &scaffold.render(MANIFEST)?)?
-            }
+            None => Manifest::new(&self.root, &scaffold.render(MANIFEST)?)?,
         };
         add_target(&mut package, &self.target, &self.root.join("main.rs"))?;
         let mut workspace = self.workspace;
