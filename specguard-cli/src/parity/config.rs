@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use specguard_runtime::redact::PointerPattern;
 
 use super::ParityError;
@@ -23,14 +23,18 @@ pub struct Config {
     /// How requests are sent.
     pub defaults: Sending,
     /// What is compared.
+    #[serde(deserialize_with = "or_default")]
     pub comparison: Comparison,
     /// What may differ.
     pub normalization: Normalization,
     /// What is secret, beyond the names that always are.
+    #[serde(deserialize_with = "or_default")]
     pub redaction: Redaction,
     /// The opt-ins.
+    #[serde(deserialize_with = "or_default")]
     pub safety: Grants,
     /// Which reports to write.
+    #[serde(deserialize_with = "or_default")]
     pub reporting: Reporting,
 }
 
@@ -49,6 +53,13 @@ impl Config {
             .get_or_insert_with(usually_ignored_headers)
             .extend(names);
     }
+}
+
+/// A key with nothing under it, as when its lines are commented out, counts as left out.
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 pub(super) fn usually_ignored_headers() -> Vec<String> {
@@ -262,28 +273,18 @@ pub enum ArrayOrder {
     Key(String),
 }
 
-/// `redaction`. Each list replaces its default.
-#[derive(Clone, Debug, Deserialize)]
+/// `redaction`. The usual headers, and `/credentials/token`, are secret by their names anyway.
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Redaction {
     /// Names of secret headers.
+    #[serde(deserialize_with = "or_default")]
     pub sensitive_headers: Vec<String>,
-    /// Parts of names of secret headers and query parameters.
-    pub header_name_substrings: Vec<String>,
+    /// Parts of names of secret headers and query parameters, in place of the usual ones.
+    pub header_name_substrings: Option<Vec<String>>,
     /// Secret places in JSON bodies.
+    #[serde(deserialize_with = "or_default")]
     pub sensitive_json_pointers: Vec<PointerPattern>,
-}
-
-impl Default for Redaction {
-    /// The redactor knows the usual headers, and `/credentials/token`, by their names.
-    fn default() -> Self {
-        let parts = "token secret password apikey api-key credential";
-        Self {
-            sensitive_headers: Vec::new(),
-            header_name_substrings: parts.split(' ').map(str::to_owned).collect(),
-            sensitive_json_pointers: Vec::new(),
-        }
-    }
 }
 
 /// `safety`.

@@ -14,6 +14,15 @@ use super::{Config, Corpus};
 /// As many connections as a browser opens to one host, which any server is used to.
 const USUAL_JOBS: usize = 6;
 
+const USUAL_NAME_PARTS: [&str; 6] = [
+    "token",
+    "secret",
+    "password",
+    "apikey",
+    "api-key",
+    "credential",
+];
+
 /// Serializes as `config.rules_applied` of the report.
 #[derive(Debug, Serialize)]
 pub(super) struct Rules {
@@ -142,7 +151,12 @@ pub(super) fn redactor(corpus: &Corpus, config: &Config) -> Redactor {
     let mut redactor = Redactor::new();
     let redaction = &config.redaction;
     (redaction.sensitive_headers.iter()).for_each(|name| redactor.add_name(name));
-    (redaction.header_name_substrings.iter()).for_each(|part| redactor.add_name_part(part));
+    match &redaction.header_name_substrings {
+        Some(parts) => parts.iter().for_each(|part| redactor.add_name_part(part)),
+        None => USUAL_NAME_PARTS
+            .iter()
+            .for_each(|part| redactor.add_name_part(part)),
+    }
     (redaction.sensitive_json_pointers.iter()).for_each(|it| redactor.add_pointer(it.clone()));
     for (name, value) in &corpus.variables {
         let value = plain(value);

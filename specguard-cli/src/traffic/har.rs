@@ -48,7 +48,7 @@ struct Request {
 
 #[derive(Deserialize)]
 struct Response {
-    status: i64,
+    status: f64,
     headers: Option<Vec<Pair>>,
     content: Option<Content>,
 }
@@ -95,7 +95,11 @@ pub(super) fn parse(path: &Path, text: &str) -> Result<Traffic, TrafficError> {
     });
     let mut traffic = Traffic::default();
     for entry in entries {
-        traffic.add(entry.ok_or("not a valid entry").and_then(Entry::exchange));
+        traffic.add(
+            entry
+                .ok_or("a field that is missing or has the wrong type")
+                .and_then(Entry::exchange),
+        );
     }
     Ok(traffic)
 }
@@ -105,9 +109,7 @@ impl Entry {
         let Self {
             request, response, ..
         } = self;
-        let status = u16::try_from(response.status).ok();
-        let status = status.and_then(|code| StatusCode::from_u16(code).ok());
-        let status = status.ok_or("no response")?;
+        let status = StatusCode::from_u16(response.status as u16).map_err(|_| "no response")?;
 
         let sent = request.post_data.unwrap_or_default();
         let request_headers = headers(request.headers, &sent);

@@ -233,7 +233,8 @@ fn flags_win_over_the_config_and_the_config_over_the_corpus() {
         "--config",
         "config.yaml",
     ];
-    sandbox.write("config.yaml", &targets);
+    let empty = "safety:\nreporting:\nredaction:\n  sensitive_headers:\n";
+    sandbox.write("config.yaml", format!("{targets}{empty}"));
     sandbox.run(&compare).exits(0);
     sandbox.write(
         "config.yaml",
