@@ -25,7 +25,7 @@ pub struct Options {
     /// Make at most this many calls to the model [default: 100]
     #[arg(long, value_name = "N")]
     pub max_model_calls: Option<usize>,
-    /// Give up on a call after this long [default: 120]
+    /// Give up on a call after this long [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = positive)]
     pub model_timeout: Option<f64>,
 }
@@ -44,7 +44,7 @@ impl Options {
     pub fn connect(&self) -> Option<Model> {
         let variable = |name: &str| std::env::var(name).ok();
         let model = self.service(self.provider?, variable).map(|service| {
-            let timeout = Duration::from_secs_f64(self.model_timeout.unwrap_or(120.0));
+            let timeout = Duration::from_secs_f64(self.model_timeout.unwrap_or(300.0));
             Model::new(service, timeout, self.max_model_calls.unwrap_or(100))
         });
         model

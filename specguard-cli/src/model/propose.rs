@@ -26,13 +26,15 @@ const LONGEST_CATALOGUE: usize = 48 << 10;
 const CASES_TASK: &str = "You propose tests for one operation of an HTTP API. Types, bounds, enums, \
     patterns and required fields are tested already. Propose up to five cases for rules that only \
     the prose states, such as \"must not be blank\", or none if it states none. Each case is the \
-    valid request with the places in `set` changed and those in `omit` left out. Its `name` says \
+    valid request with the places in `set` changed and those in `omit` left out, and gets the HTTP `status`. \
+    Its `name` says \
     what it shows, and its `reason` quotes the prose.";
 
 const SCENARIOS_TASK: &str = "You propose tests for the requirements of an HTTP API, up to twenty \
-    scenarios of up to ten steps. A step names one of the listed operations just as it is listed, \
+    scenarios of up to ten steps. A step's `call` is one of the listed operations just as it is listed, \
     such as `POST /pets`. It sends a valid request that is made for you, with the places in `set` \
-    changed and those in `omit` left out, and may `expect` values in the response. Ids are filled \
+    changed and those in `omit` left out. It gets the HTTP `status`, and `then` may list values \
+    of the response. Ids are filled \
     in for you: a step is about the records that the latest earlier steps created, else about new \
     ones. A scenario's `name` says what it shows, and its `reason` quotes the requirement.";
 
@@ -50,17 +52,18 @@ struct WrittenSteps {
     steps: Vec<WrittenStep>,
 }
 
+/// A model writes the fields in alphabetical order, so their names put the outcome last.
 #[derive(Deserialize)]
 struct WrittenStep {
     #[serde(default)]
-    operation: String,
+    call: String,
     #[serde(default)]
     set: Vec<Entry>,
     #[serde(default)]
     omit: Vec<String>,
-    expected_status: u16,
+    status: u16,
     #[serde(default)]
-    expect: Vec<Entry>,
+    then: Vec<Entry>,
 }
 
 /// What one question is about.
@@ -183,11 +186,11 @@ impl Subject {
     fn read(&self, answer: &Value) -> Option<Vec<Result<Scenario, String>>> {
         let scenario = |name: String, reason: String, steps: Vec<WrittenStep>| {
             let request = |step: WrittenStep| Request {
-                operation: self.operation.clone().unwrap_or(step.operation),
+                operation: self.operation.clone().unwrap_or(step.call),
                 set: wire::values(step.set),
                 omit: step.omit,
-                status: step.expected_status,
-                expect: wire::values(step.expect),
+                status: step.status,
+                expect: wire::values(step.then),
             };
             Scenario {
                 name: outline::clipped(&name),
@@ -216,7 +219,7 @@ impl Subject {
 
 fn cases_question(material: String) -> Question {
     let text = json!({ "type": "string" });
-    let case = json!({ "name": text, "reason": text, "set": entries_schema(), "omit": list(text.clone()), "expected_status": { "type": "integer" } });
+    let case = json!({ "name": text, "reason": text, "set": entries_schema(), "omit": list(text.clone()), "status": { "type": "integer" } });
     Question {
         task: format!("{CASES_TASK} {GUIDE}"),
         material,
@@ -230,7 +233,7 @@ fn scenarios_question<'a>(
     requirements: &str,
 ) -> Question {
     let text = json!({ "type": "string" });
-    let step = json!({ "operation": text, "set": entries_schema(), "omit": list(text.clone()), "expected_status": { "type": "integer" }, "expect": entries_schema() });
+    let step = json!({ "call": text, "set": entries_schema(), "omit": list(text.clone()), "status": { "type": "integer" }, "then": entries_schema() });
     let scenario = json!({ "name": text, "reason": text, "steps": list(object(step)) });
     // Of a large API, the operations that the requirements speak of most are shown.
     let lower = requirements.to_lowercase();

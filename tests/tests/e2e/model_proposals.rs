@@ -22,11 +22,11 @@ fn sandbox() -> Sandbox {
 /// Good proposals among bad ones.
 fn proposals(call: &ModelCall, _: usize) -> Response {
     let set = |place: &str, json: &str| json!([{ "place": place, "json": json }]);
-    let step =
-        |operation: &str, status: u16| json!({ "operation": operation, "expected_status": status });
+    let step = |operation: &str, status: u16| json!({ "call": operation, "status": status });
     if call.material().contains("Requirements:") {
-        let create = json!({ "operation": "POST /pets", "set": set("/tag", "\"cat\""), "expected_status": 201 });
-        let read = json!({ "operation": "GET /pets/{petId}", "expected_status": 200, "expect": set("/tag", "\"cat\"") });
+        let create = json!({ "call": "POST /pets", "set": set("/tag", "\"cat\""), "status": 201 });
+        let read =
+            json!({ "call": "GET /pets/{petId}", "status": 200, "then": set("/tag", "\"cat\"") });
         let steps = [
             create,
             read,
@@ -39,9 +39,9 @@ fn proposals(call: &ModelCall, _: usize) -> Response {
         ] }));
     }
     call.answer(json!({ "cases": [
-        { "name": "empty tag\"); panic!(\"", "reason": "May be empty\n}\u{202e}", "set": set("/tag", "\"\""), "expected_status": 201 },
-        { "name": "no reason", "reason": " ", "set": set("/tag", "1"), "expected_status": 422 },
-        { "name": "no status", "reason": "None.", "set": set("/tag", "1"), "expected_status": "bad" },
+        { "name": "empty tag\"); panic!(\"", "reason": "May be empty\n}\u{202e}", "set": set("/tag", "\"\""), "status": 201 },
+        { "name": "no reason", "reason": " ", "set": set("/tag", "1"), "status": 422 },
+        { "name": "no status", "reason": "None.", "set": set("/tag", "1"), "status": "bad" },
     ] }))
 }
 
