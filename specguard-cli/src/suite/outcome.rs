@@ -1,6 +1,7 @@
 //! What generating or updating did, as text and as JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::path::Path;
 
 use serde::Serialize;
@@ -174,7 +175,7 @@ impl Outcome {
 
     /// The changes as a unified diff. Files that are not meant for reading are only named.
     pub fn diff(&self) -> String {
-        let mut text = String::new();
+        let (mut text, mut records) = (String::new(), BTreeSet::new());
         for FileChange {
             path,
             before,
@@ -182,11 +183,12 @@ impl Outcome {
         } in &self.files
         {
             let name = paths::portable(path, Path::new("."));
-            if [LOG_FILE, SNAPSHOT_FILE, VENDOR]
-                .iter()
-                .any(|record| path.iter().any(|part| part == *record))
-            {
-                text += &format!("{FAINT}Also changes {}{FAINT:#}\n", plain(&name));
+            if let Some(record) = path.iter().find(|part| {
+                [LOG_FILE, SNAPSHOT_FILE, VENDOR]
+                    .map(OsStr::new)
+                    .contains(part)
+            }) {
+                records.insert(record.display().to_string());
                 continue;
             }
             let diff = TextDiff::from_lines(
@@ -201,6 +203,12 @@ impl Outcome {
                 };
                 text += &format!("{style}{}{style:#}\n", plain_lines(line));
             }
+        }
+        if !records.is_empty() {
+            text += &format!(
+                "{FAINT}Also changes {}{FAINT:#}\n",
+                Vec::from_iter(records).join(", ")
+            );
         }
         text
     }

@@ -13,7 +13,7 @@ use super::source::{self, Document, Documents};
 use super::transaction::FileChange;
 use super::{Options, Outcome, SuiteDir, SuiteError};
 use crate::diff::{SNAPSHOT_FILE, Snapshot, short_hash};
-use crate::plan::Plan;
+use crate::plan::{self, Plan};
 use crate::render;
 use crate::report::Finding;
 use crate::spec::Api;
@@ -31,7 +31,7 @@ pub struct Revision<'a> {
 
 /// A suite as it is.
 #[derive(Debug)]
-pub struct OnDisk {
+struct OnDisk {
     log: Log,
     /// The text of the log, unless it was lost.
     log_text: Option<String>,
@@ -49,7 +49,7 @@ struct Described {
 
 impl OnDisk {
     /// With `may_restart`, a lost log counts as one that knows of nothing.
-    pub fn read(suite: &SuiteDir, may_restart: bool) -> Result<Self, SuiteError> {
+    fn read(suite: &SuiteDir, may_restart: bool) -> Result<Self, SuiteError> {
         let (log, sources) = rayon::join(
             || Log::read(suite),
             || suite.sources([source::CONTRACT.to_owned()]),
@@ -72,12 +72,14 @@ impl Revision<'_> {
     pub fn make(
         self,
         api: &Api,
-        plan: impl FnOnce(&Settings) -> Result<Plan, SuiteError> + Send,
-        on_disk: impl FnOnce() -> Result<Option<OnDisk>, SuiteError> + Send,
+        planning: &plan::Options,
+        is_new: bool,
     ) -> Result<(Outcome, Vec<&'static str>), SuiteError> {
         // None of this needs the plan, so it fills the time in which the planner uses one core.
         let prepare = || {
-            let on_disk = on_disk();
+            let on_disk = (!is_new)
+                .then(|| OnDisk::read(self.suite, self.options.adopt_edits))
+                .transpose();
             let snapshot = Snapshot::of(api);
             let signatures = snapshot.signatures();
             let is_behind = |on_disk: &OnDisk| {
@@ -100,10 +102,13 @@ impl Revision<'_> {
                 on_disk,
             )
         };
-        let generate = || plan(self.settings).map(|plan| (render::render(&plan), plan));
-        let (generated, (described, on_disk)) = rayon::join(generate, prepare);
-        let (on_disk, (files, plan)) = (on_disk?, generated?);
-        let mut outcome = Outcome::new(self.suite.clone(), plan.summary(), on_disk.is_none());
+        let generate = || {
+            let plan = plan::plan(api, self.settings, planning);
+            (render::render(&plan), plan)
+        };
+        let ((files, plan), (described, on_disk)) = rayon::join(generate, prepare);
+        let on_disk = on_disk?;
+        let mut outcome = Outcome::new(self.suite.clone(), plan.summary(), is_new);
         let uses: BTreeSet<_> = plan.contract.iter().map(|(key, _)| key.as_str()).collect();
         let no_catalog = Catalog::new();
         let logged = on_disk

@@ -10,8 +10,8 @@ use wildmatch::WildMatch;
 
 use super::SuiteError;
 use crate::document;
-use crate::plan::{Input, Mark};
-use crate::spec::Operation;
+use crate::plan::{self, Input, Mark};
+use crate::spec::{Api, Operation};
 
 /// The name of the file.
 pub const SETTINGS_FILE: &str = "suite.yaml";
@@ -118,6 +118,28 @@ impl Settings {
     pub fn parse(file: &str, text: &str) -> Result<Self, SuiteError> {
         SuiteError::check_version(SETTINGS_FILE, text, FORMAT_VERSION)?;
         Ok(document::parse(file, text)?)
+    }
+
+    /// What these settings ask of the planner for `api`.
+    pub fn plan_options(&self, api: &Api) -> Result<plan::Options, SuiteError> {
+        let chosen: Vec<_> = api
+            .operations
+            .iter()
+            .filter(|operation| self.selects(operation))
+            .collect();
+        if chosen.is_empty() && !api.operations.is_empty() {
+            return Err(SuiteError::Setting(format!(
+                "the filters choose none of the {} operations; check the flags, and `include` and `exclude` in {SETTINGS_FILE}",
+                api.operations.len()
+            )));
+        }
+        let only = (chosen.len() < api.operations.len())
+            .then(|| chosen.iter().map(|operation| operation.key()).collect());
+        Ok(plan::Options {
+            auth: self.auth.clone().map(AuthScheme::from),
+            only,
+            ..plan::Options::default()
+        })
     }
 
     /// Whether `include` and `exclude` let `operation` have tests.

@@ -4,19 +4,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use heck::ToKebabCase;
-use specguard_runtime::contract::AuthScheme;
 
 use super::cargo::{Placement, Runtime};
-use super::log::{Action, Author, Change, LOG_FILE};
+use super::log::{Author, Change, LOG_FILE, repairs};
 use super::requirements::Requirements;
-use super::revision::{OnDisk, Revision};
+use super::revision::Revision;
 use super::scaffold::Scaffold;
 use super::settings::{SETTINGS_FILE, Settings};
 use super::source::{self, Document};
 use super::transaction::{self, FileChange, Lock};
 use super::{Outcome, SuiteDir, SuiteError, modules, paths, yaml_edit};
 use crate::files::{self, FileError};
-use crate::plan::{self, Input, PROPOSALS_FILE, Plan, Proposals};
+use crate::plan::{self, PROPOSALS_FILE, Proposals};
 use crate::report::stored;
 use crate::spec::{Api, LoadOptions};
 
@@ -188,17 +187,8 @@ impl Update {
     }
 
     /// Plans the suite for `api` by its settings, and writes all that changes or nothing.
-    pub fn finish(self, api: &Api) -> Result<Outcome, SuiteError> {
-        let options = self.plan_options(api)?;
-        self.finish_with(api, |settings| Ok(plan::plan(api, settings, &options)))
-    }
-
-    /// Like [`finish`](Self::finish), with a plan of the caller's making.
-    pub fn finish_with(
-        mut self,
-        api: &Api,
-        plan: impl FnOnce(&Settings) -> Result<Plan, SuiteError> + Send,
-    ) -> Result<Outcome, SuiteError> {
+    pub fn finish(mut self, api: &Api) -> Result<Outcome, SuiteError> {
+        let planning = self.plan_options(api)?;
         let is_new = self.is_new();
         if !is_new
             && !self.suite.path(SETTINGS_FILE).exists()
@@ -226,12 +216,7 @@ impl Update {
             options: &self.options,
             repairs,
         };
-        let on_disk = || {
-            (!is_new)
-                .then(|| OnDisk::read(&self.suite, self.options.adopt_edits))
-                .transpose()
-        };
-        let (mut outcome, features) = revision.make(api, plan, on_disk)?;
+        let (mut outcome, features) = revision.make(api, &planning, is_new)?;
         outcome.files.extend(settings_change);
         outcome.files.extend(self.additions()?);
         outcome.warnings.extend(lacks_scenarios.then(|| "no model has read the requirements as they are now; update with --provider for their scenarios".to_owned()));
@@ -354,30 +339,6 @@ impl Update {
     }
 }
 
-impl Settings {
-    /// What these settings ask of the planner for `api`.
-    pub fn plan_options(&self, api: &Api) -> Result<plan::Options, SuiteError> {
-        let chosen: Vec<_> = api
-            .operations
-            .iter()
-            .filter(|operation| self.selects(operation))
-            .collect();
-        if chosen.is_empty() && !api.operations.is_empty() {
-            return Err(SuiteError::Setting(format!(
-                "the filters choose none of the {} operations; check the flags, and `include` and `exclude` in {SETTINGS_FILE}",
-                api.operations.len()
-            )));
-        }
-        let only = (chosen.len() < api.operations.len())
-            .then(|| chosen.iter().map(|operation| operation.key()).collect());
-        Ok(plan::Options {
-            auth: self.auth.clone().map(AuthScheme::from),
-            only,
-            ..plan::Options::default()
-        })
-    }
-}
-
 fn scaffold(options: &Options, placement: &Placement) -> Scaffold {
     Scaffold {
         overrides: options.template_dir.clone(),
@@ -389,35 +350,4 @@ fn scaffold(options: &Options, placement: &Placement) -> Scaffold {
             .as_ref()
             .map(|url| format!("{:?}", url.as_str())),
     }
-}
-
-/// Each repair that differs between `old` and `new`.
-fn repairs(old: &Settings, new: &Settings) -> Vec<Change> {
-    let places = [old, new]
-        .into_iter()
-        .flat_map(|settings| &settings.repairs);
-    let places: std::collections::BTreeSet<_> = places
-        .flat_map(|(key, inputs)| inputs.keys().map(move |place| (key, place)))
-        .collect();
-    let changes = places.into_iter().filter_map(|(key, place)| {
-        let [before, after] = [old, new].map(|settings| settings.repairs.get(key)?.get(place));
-        let shown = |input: Option<&Input>| match input {
-            Some(input) => serde_json::to_string(&Input {
-                reason: None,
-                ..input.clone()
-            })
-            .ok(),
-            None => Some("as generated".to_owned()),
-        };
-        let reason = after.map_or("it was taken out", |after| {
-            after.reason.as_deref().unwrap_or("none is given")
-        });
-        let change = Change::new(format!("{key} {place}"), Action::Repaired, reason);
-        (before != after).then(|| Change {
-            before: shown(before),
-            after: shown(after),
-            ..change
-        })
-    });
-    changes.collect()
 }

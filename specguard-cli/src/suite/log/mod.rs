@@ -2,11 +2,13 @@
 
 mod entry;
 mod ledger;
+mod repairs;
 
 use serde::{Deserialize, Serialize};
 
 pub use entry::{Action, Author, Base, Catalog, Change, Entry, Trigger};
 pub use ledger::{DELETED, Hashes, Ledger};
+pub use repairs::repairs;
 
 use super::{SuiteDir, SuiteError};
 use crate::diff::short_hash;
