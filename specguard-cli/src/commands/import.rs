@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 
 use super::Verdict;
-use super::recordings::{Recordings, holds_other_text, summary};
+use super::recordings::{Module, Recordings, holds_other_text, summary};
 use crate::console::{self, STRONG, count, plain_lines};
 use crate::drift::Baseline;
 use crate::files::write_atomically;
@@ -81,14 +81,25 @@ impl Args {
             .as_deref()
             .map(|path| self.make_corpus(path, &scenarios))
             .transpose()?;
+        let module = update
+            .as_ref()
+            .map(|update| self.make_module(update, api, &scenarios))
+            .transpose()?;
         let baseline = self.baseline.as_ref().map(|_| {
-            let exchanges = traffic.for_baseline(&scenarios, self.suite.is_some());
+            let exchanges =
+                traffic.for_baseline(&scenarios, module.as_ref().map(|it| &it.tests.operations));
             Baseline::from_exchanges(&exchanges, described.as_ref())
         });
         let baseline = baseline.transpose()?;
         let mut variables = BTreeSet::new();
-        if let Some(update) = update {
-            variables = self.write_tests(update, api, &scenarios)?;
+        if let Some((mut update, module)) = update.zip(module) {
+            update.add_module(&module.name, module.text);
+            match update.is_new() {
+                true => _ = update.finish(api)?,
+                false => update.finish_additions()?,
+            }
+            variables = module.tests.variables;
+            announce(&module.path, count(scenarios.count(), "test"));
         }
         if let Some((path, corpus)) = self.corpus.as_ref().zip(corpus) {
             write_atomically(path, corpus.text)?;
@@ -122,22 +133,15 @@ impl Args {
         Ok(corpus)
     }
 
-    /// Returns the variables that the tests need.
-    fn write_tests(
+    fn make_module(
         &self,
-        mut update: Update,
+        update: &Update,
         api: &Api,
         scenarios: &Scenarios,
-    ) -> anyhow::Result<BTreeSet<String>> {
-        let module = self.recordings.module(&update, api, scenarios)?;
+    ) -> anyhow::Result<Module> {
+        let module = self.recordings.module(update, api, scenarios)?;
         self.ensure_free(&module.path, &module.text)?;
-        update.add_module(&module.name, module.text);
-        match update.is_new() {
-            true => _ = update.finish(api)?,
-            false => update.finish_additions()?,
-        }
-        announce(&module.path, count(scenarios.count(), "test"));
-        Ok(module.variables)
+        Ok(module)
     }
 
     fn ensure_free(&self, path: &Path, text: &str) -> anyhow::Result<()> {

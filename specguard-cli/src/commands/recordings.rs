@@ -10,7 +10,7 @@ use specguard_runtime::http::parse_url;
 use crate::console::{self, Progress, count, plain_lines};
 use crate::spec::Api;
 use crate::suite::Update;
-use crate::traffic::{Filter, Options, Scenarios, Traffic, arex, har};
+use crate::traffic::{Filter, Options, Scenarios, Tests, Traffic, arex, har};
 use crate::{files, plan, render};
 
 /// Which recorded requests to take, and how.
@@ -62,8 +62,7 @@ pub struct Module {
     pub name: String,
     pub path: PathBuf,
     pub text: String,
-    /// The variables that its tests need.
-    pub variables: BTreeSet<String>,
+    pub tests: Tests,
 }
 
 impl Recordings {
@@ -144,7 +143,7 @@ impl Recordings {
                 module.path.display()
             ));
         } else {
-            console::note(summary(&scenarios, &module.variables));
+            console::note(summary(&scenarios, &module.tests.variables));
             update.add_module(&module.name, module.text);
         }
         Ok(())
@@ -171,12 +170,12 @@ impl Recordings {
             .clone()
             .unwrap_or_else(|| format!("recorded_{source}"));
         let name = plan::identifier(&name, "recorded", 60);
-        let auth = plan::usual_auth(api, &update.settings, &update.settings.plan_options(api)?);
-        let tests = scenarios.tests(&name, &auth);
+        let terms = plan::terms(api, &update.settings, &update.settings.plan_options(api)?);
+        let tests = scenarios.tests(&name, &terms);
         Ok(Module {
             path: update.suite().path(&format!("{name}.rs")),
             text: render::group(&tests.group),
-            variables: tests.variables,
+            tests,
             name,
         })
     }

@@ -113,8 +113,27 @@ pub fn plan(api: &Api, settings: &Settings, options: &Options) -> Plan {
     plan
 }
 
-/// How a suite with these options signs in to the first service of `api`.
-pub fn usual_auth(api: &Api, settings: &Settings, options: &Options) -> AuthScheme {
+/// What holds for every test of a suite, wherever the test comes from.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    /// How the suite signs in to its first service.
+    pub auth: AuthScheme,
+    /// The operations that need an opt-in, each with the reason.
+    pub dangers: BTreeMap<String, String>,
+}
+
+/// The terms of the suite that [`plan`] would make.
+pub fn terms(api: &Api, settings: &Settings, options: &Options) -> Terms {
     let planner = Planner::new(api, settings, options);
-    (api.services.first()).map_or(AuthScheme::None, |service| planner.service_auth(service))
+    let danger =
+        |entry: &Entry| Some((entry.key.clone(), planner.recipe(entry.id).danger.clone()?));
+    Terms {
+        auth: (api.services.first()).map_or(AuthScheme::None, |it| planner.service_auth(it)),
+        dangers: planner
+            .catalogue
+            .entries()
+            .par_iter()
+            .filter_map(danger)
+            .collect(),
+    }
 }

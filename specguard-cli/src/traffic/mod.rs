@@ -70,28 +70,34 @@ pub enum TrafficError {
 }
 
 impl Traffic {
-    /// The exchanges for a baseline, with paths that start below the base URL. If `as_tested`, they
-    /// are those of the operations that the enabled tests of `scenarios` call, under the same names.
-    pub fn for_baseline(&self, scenarios: &Scenarios, as_tested: bool) -> Vec<Exchange> {
-        let tested = scenarios
-            .all
-            .iter()
-            .filter(|it| scenarios.is_enabled(it))
-            .flatten();
-        let tested: BTreeSet<&String> = tested.map(|step| &step.replay.operation).collect();
-        let rebased = self.exchanges.iter().zip(&scenarios.operations).filter_map(
-            |((url, exchange), operation)| {
-                let (mut url, mut exchange) = (url.clone(), exchange.clone());
-                let path = url.path().to_owned();
-                url.set_path(path.strip_prefix(&scenarios.base_path).unwrap_or(&path));
-                exchange.request.url = url.into();
-                exchange.operation = operation
-                    .clone()
-                    .filter(|it| as_tested && tested.contains(it));
-                (!as_tested || exchange.operation.is_some()).then_some(exchange)
-            },
-        );
-        rebased.collect()
+    /// The exchanges for a baseline, with paths that start below the base URL. With `tested`, they
+    /// are those of these operations alone, under the names that the tests use.
+    pub fn for_baseline(
+        &self,
+        scenarios: &Scenarios,
+        tested: Option<&BTreeSet<String>>,
+    ) -> Vec<Exchange> {
+        let mut exchanges = Vec::new();
+        for ((url, exchange), operation) in self.exchanges.iter().zip(&scenarios.operations) {
+            let operation = operation
+                .clone()
+                .filter(|it| tested.is_some_and(|all| all.contains(it)));
+            if tested.is_none() || operation.is_some() {
+                let mut rebased = url.clone();
+                rebased.set_path(
+                    url.path()
+                        .strip_prefix(&scenarios.base_path)
+                        .unwrap_or(url.path()),
+                );
+                let mut exchange = Exchange {
+                    operation,
+                    ..exchange.clone()
+                };
+                exchange.request.url = rebased.into();
+                exchanges.push(exchange);
+            }
+        }
+        exchanges
     }
 
     /// Adds an exchange, or counts why there is none.

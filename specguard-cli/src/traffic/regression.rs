@@ -6,12 +6,14 @@ use serde_json::{Map, Value};
 use specguard_runtime::contract::{AuthScheme, Location, Source};
 use specguard_runtime::redact::escape_token;
 
-use super::Scenarios;
 use super::links::Key;
 use super::replay::{Body, Part, Replay};
 use super::scenario::Scenario;
+use super::{Scenarios, secrets};
 use crate::plan::names::{Claim, identifier, settle};
-use crate::plan::{Action, Argument, Case, Endpoint, Group, Kind, Script, Start, Statuses, Step};
+use crate::plan::{
+    Action, Argument, Case, Endpoint, Group, Kind, Script, Start, Statuses, Step, Terms,
+};
 
 const LONGEST_NAME: usize = 60;
 const HELD_BACK: &str = "replays a recorded write; review it, then remove this line";
@@ -23,23 +25,19 @@ pub struct Tests {
     pub group: Group,
     /// The variables that those need which are not ignored, beside the suite's own credentials.
     pub variables: BTreeSet<String>,
+    /// The operations that those call.
+    pub operations: BTreeSet<String>,
 }
 
 impl Scenarios {
-    fn shows_credentials(&self, auth: &AuthScheme) -> bool {
-        self.all
-            .iter()
-            .flatten()
-            .any(|step| credential(&step.replay, auth).is_some())
-    }
-
-    /// A test for each scenario, in the module `name` of a suite that signs in by `auth`.
-    pub fn tests(&self, name: &str, auth: &AuthScheme) -> Tests {
+    /// A test for each scenario, in the module `name` of a suite with these `terms`.
+    pub fn tests(&self, name: &str, terms: &Terms) -> Tests {
+        let mut steps = self.all.iter().flatten();
         let mut writer = Writer {
-            auth,
-            shows_credentials: self.shows_credentials(auth),
-            variables: BTreeSet::new(),
-            is_enabled: true,
+            scenarios: self,
+            terms,
+            shows_credentials: steps.any(|step| credential(&step.replay, &terms.auth).is_some()),
+            running: Vec::new(),
         };
         let mut by_operation = BTreeMap::<&str, Vec<&Scenario>>::new();
         for scenario in &self.all {
@@ -54,40 +52,52 @@ impl Scenarios {
             rank: 0,
         });
         let names = settle(&Vec::from_iter(claims), LONGEST_NAME);
-        let endpoints =
-            by_operation
-                .into_iter()
-                .zip(names)
-                .map(|((operation, scenarios), name)| {
-                    let claims: Vec<Claim> = scenarios.iter().map(|it| claim(it)).collect();
-                    let cases = scenarios.iter().zip(settle(&claims, LONGEST_NAME)).map(
-                        |(scenario, name)| {
-                            writer.is_enabled = self.is_enabled(scenario);
-                            Case {
-                                kind: Kind::Recorded,
-                                name,
-                                notes: Vec::new(),
-                                ignore: (!writer.is_enabled).then(|| HELD_BACK.to_owned()),
-                                script: writer.script(scenario),
-                            }
-                        },
-                    );
-                    Endpoint {
-                        name,
-                        operation: operation.to_owned(),
-                        cases: cases.collect(),
-                        ..Endpoint::default()
-                    }
-                });
-        let group = Group {
-            name: name.to_owned(),
-            endpoints: endpoints.collect(),
+        let endpoint = |((operation, scenarios), name): ((&str, Vec<_>), _)| Endpoint {
+            name,
+            operation: operation.to_owned(),
+            cases: writer.cases(&scenarios),
+            ..Endpoint::default()
         };
+        let endpoints = by_operation.into_iter().zip(names).map(endpoint).collect();
+        let variables = writer
+            .running
+            .iter()
+            .flat_map(|replay| variables(replay, &terms.auth));
         Tests {
-            group,
-            variables: writer.variables,
+            group: Group {
+                name: name.to_owned(),
+                endpoints,
+            },
+            variables: variables.collect(),
+            operations: writer
+                .running
+                .iter()
+                .map(|it| it.operation.clone())
+                .collect(),
         }
     }
+}
+
+/// The variables of `replay`, but for the credential that a suite sends by itself.
+fn variables(replay: &Replay, auth: &AuthScheme) -> Vec<String> {
+    let own = credential(replay, auth).map(|(_, name)| secrets::variable(name));
+    let names = replay.parts().filter_map(|part| match part {
+        Part::Variable(name) if Some(name) != own.as_ref() => Some(name.clone()),
+        _ => None,
+    });
+    names.collect()
+}
+
+/// Why the runtime would refuse a request of `scenario`, unless the user allows its operation.
+fn refusal<'a>(scenario: &Scenario, terms: &'a Terms) -> Option<&'a str> {
+    let mut has_created = false;
+    scenario.iter().map(|step| &step.replay).find_map(|replay| {
+        has_created |= replay.status == 201 || replay.parts().any(|part| part.key().is_some());
+        let names_record = replay.path_parameters().next().is_some();
+        let is_foreign = replay.mutates() && names_record && !has_created;
+        let danger = terms.dangers.get(&replay.operation).map(String::as_str);
+        danger.or(is_foreign.then_some("it writes to a record that the test did not create"))
+    })
 }
 
 fn claim(scenario: &Scenario) -> Claim {
@@ -137,16 +147,42 @@ fn credential<'a>(replay: &'a Replay, auth: &AuthScheme) -> Option<(Location, &'
 }
 
 struct Writer<'a> {
-    auth: &'a AuthScheme,
+    scenarios: &'a Scenarios,
+    terms: &'a Terms,
     /// Browsers strip credentials from a HAR file. If it shows any, their absence means something.
     shows_credentials: bool,
-    variables: BTreeSet<String>,
-    /// Whether the test in hand is.
-    is_enabled: bool,
+    /// The requests of the tests that are not ignored.
+    running: Vec<&'a Replay>,
 }
 
-impl Writer<'_> {
-    fn script(&mut self, scenario: &Scenario) -> Script {
+impl<'a> Writer<'a> {
+    fn cases(&mut self, scenarios: &[&'a Scenario]) -> Vec<Case> {
+        let claims: Vec<Claim> = scenarios.iter().map(|it| claim(it)).collect();
+        let case = |(scenario, name): (&&'a Scenario, String)| {
+            let ignore = match refusal(scenario, self.terms) {
+                Some(reason) => Some(format!("needs SPECGUARD_ALLOW: {reason}")),
+                None => (!self.scenarios.is_enabled(scenario)).then(|| HELD_BACK.to_owned()),
+            };
+            if ignore.is_none() {
+                self.running
+                    .extend(scenario.iter().map(|step| &step.replay));
+            }
+            Case {
+                kind: Kind::Recorded,
+                name,
+                notes: Vec::new(),
+                ignore,
+                script: self.script(scenario),
+            }
+        };
+        scenarios
+            .iter()
+            .zip(settle(&claims, LONGEST_NAME))
+            .map(case)
+            .collect()
+    }
+
+    fn script(&self, scenario: &Scenario) -> Script {
         let keys = scenario
             .iter()
             .flat_map(|step| step.replay.parts())
@@ -175,9 +211,9 @@ impl Writer<'_> {
         }
     }
 
-    fn request(&mut self, replay: &Replay, kept: &[usize]) -> Vec<Action> {
-        let credential = credential(replay, self.auth);
-        let signs_in = *self.auth != AuthScheme::None;
+    fn request(&self, replay: &Replay, kept: &[usize]) -> Vec<Action> {
+        let credential = credential(replay, &self.terms.auth);
+        let signs_in = self.terms.auth != AuthScheme::None;
         let mut actions = match (credential, replay.status == 401) {
             (Some(_), true) => vec![Action::WrongCredentials],
             (None, refused) if signs_in && (refused || self.shows_credentials) => {
@@ -189,7 +225,7 @@ impl Writer<'_> {
             actions.push(Action::Parameter(
                 Location::Path,
                 name.clone(),
-                self.argument(part, kept),
+                argument(part, kept),
             ));
         }
         for (location, pairs) in [
@@ -205,7 +241,7 @@ impl Writer<'_> {
                     actions.push(Action::Parameter(
                         location,
                         name.to_owned(),
-                        self.arguments(&parts, kept),
+                        arguments(&parts, kept),
                     ));
                 }
             }
@@ -217,7 +253,7 @@ impl Writer<'_> {
                 actions.push(Action::Json(document.clone()));
                 let filled = parts
                     .iter()
-                    .map(|(at, part)| Action::Set(at.clone(), self.argument(part, kept)));
+                    .map(|(at, part)| Action::Set(at.clone(), argument(part, kept)));
                 actions.extend(filled);
             }
             Body::Form(fields) => {
@@ -225,39 +261,35 @@ impl Writer<'_> {
                 for (name, parts) in Replay::by_name(fields) {
                     actions.push(Action::Set(
                         format!("/{}", escape_token(name)),
-                        self.arguments(&parts, kept),
+                        arguments(&parts, kept),
                     ));
                 }
             }
         }
         actions
     }
+}
 
-    /// A repeated name becomes a list. Only texts can stand in one, so the first of any other
-    /// kind stands for the whole.
-    fn arguments(&mut self, parts: &[&Part], kept: &[usize]) -> Argument {
-        let texts = parts.iter().map(|part| match part {
-            Part::Text(text) if parts.len() > 1 => Ok(Value::from(text.as_str())),
-            other => Err(*other),
-        });
-        match texts.collect() {
-            Ok(list) => Argument::Literal(list),
-            Err(part) => self.argument(part, kept),
-        }
-    }
+/// A repeated name becomes a list. Only texts can stand in one, so the first of any other kind
+/// stands for the whole.
+fn arguments(parts: &[&Part], kept: &[usize]) -> Argument {
+    let texts = parts.iter().map(|part| match part {
+        Part::Text(text) if parts.len() > 1 => Ok(Value::from(text.as_str())),
+        other => Err(*other),
+    });
+    texts
+        .collect::<Result<Value, _>>()
+        .map_or_else(|part| argument(part, kept), Argument::Literal)
+}
 
-    fn argument(&mut self, part: &Part, kept: &[usize]) -> Argument {
-        match part {
-            Part::Text(text) => Argument::Literal(text.as_str().into()),
-            Part::Variable(name) => {
-                self.variables.extend(self.is_enabled.then(|| name.clone()));
-                Argument::Env(name.clone())
-            }
-            Part::Key(Key { request, pointer }) => Argument::From(
-                reply_variable(kept, *request).expect("each key's reply is kept"),
-                pointer.clone().map_or(Source::Location, Source::Response),
-            ),
-        }
+fn argument(part: &Part, kept: &[usize]) -> Argument {
+    match part {
+        Part::Text(text) => Argument::Literal(text.as_str().into()),
+        Part::Variable(name) => Argument::Env(name.clone()),
+        Part::Key(Key { request, pointer }) => Argument::From(
+            reply_variable(kept, *request).expect("each key's reply is kept"),
+            pointer.clone().map_or(Source::Location, Source::Response),
+        ),
     }
 }
 

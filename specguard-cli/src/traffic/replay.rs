@@ -221,7 +221,8 @@ impl<'a> Builder<'a> {
                 || DROPPED_HEADER_STARTS
                     .split(' ')
                     .any(|start| name.starts_with(start))
-                || (name == "accept" && value == "*/*");
+                || (name == "accept" && value == "*/*")
+                || (name == "content-type" && self.exchange.request.body.is_empty());
             // A short secret such as `json` must not make a variable of these.
             let describes_content = matches!(name, "accept" | "content-type");
             if !is_dropped {

@@ -6,6 +6,7 @@ use specguard_runtime::structure::departures;
 
 use super::*;
 use crate::parity::Corpus;
+use crate::plan::Terms;
 use crate::spec::{self, Api};
 
 /// `line` is the method, the URL or a path, and the status.
@@ -154,7 +155,11 @@ fn no_secret_is_written_wherever_it_was() {
         with(read("POST /soap 200"), "request", "postData", xml),
     ]);
     assert_eq!(found.requests(), 4);
-    let tests = crate::render::group(&found.tests("recorded", &AuthScheme::Bearer).group);
+    let terms = Terms {
+        auth: AuthScheme::Bearer,
+        ..Terms::default()
+    };
+    let tests = crate::render::group(&found.tests("recorded", &terms).group);
     let cases = cases(&found);
     assert!(
         !format!("{tests}{cases}").contains("hush"),
@@ -223,6 +228,32 @@ fn requests_about_a_new_record_follow_its_new_id() {
 }
 
 #[test]
+fn what_the_runtime_would_refuse_is_ignored_despite_the_opt_in() {
+    let found = scenarios(&[
+        read("POST /pets 201"),
+        read("DELETE /pets/1 200"),
+        read("DELETE /pets/2 200"),
+        read("POST /reset 200"),
+    ]);
+    let dangers = [("POST /reset".to_owned(), "it resets".to_owned())].into();
+    let tests = found.tests(
+        "recorded",
+        &Terms {
+            dangers,
+            ..Terms::default()
+        },
+    );
+    let endpoints = tests.group.endpoints.iter();
+    let ignored = endpoints.map(|it| (&*it.operation, it.cases[0].ignore.is_some()));
+    let expected = [
+        ("DELETE /pets/{id}", true),
+        ("POST /pets", false),
+        ("POST /reset", true),
+    ];
+    assert_eq!(Vec::from_iter(ignored), expected);
+}
+
+#[test]
 fn a_description_names_the_operations_and_the_base_path() {
     let description =
         "{openapi: 3.0.0, paths: {'/users/{login}': {get: {responses: {200: {description: a}}}}}}";
@@ -232,7 +263,7 @@ fn a_description_names_the_operations_and_the_base_path() {
     let found = import(&entries, &api, &Filter::default());
     assert_eq!(operations(&found), ["GET /users/{login}", "GET /other"]);
     assert_eq!(found.base_path, "/v1");
-    let tests = crate::render::group(&found.tests("recorded", &AuthScheme::None).group);
+    let tests = crate::render::group(&found.tests("recorded", &Terms::default()).group);
     assert!(tests.contains(r#".path("login", "a b")"#), "{tests}");
 }
 
