@@ -80,57 +80,39 @@ pub fn clear(session: &Session, message: &Message) -> Result<Clearance, Refusal>
 
 /// A write that creates nothing must be about a record of the suite, or about none at all.
 fn clear_change(session: &Session, message: &Message) -> Result<(), Refusal> {
-    let unknown: Vec<&Parameter> = message
-        .parameters
-        .iter()
-        .filter(|parameter| parameter.is_unknown)
-        .collect();
+    let parameters = || message.parameters.iter();
+    let unknown = Vec::from_iter(parameters().filter(|parameter| parameter.is_unknown));
     if !unknown.is_empty() {
-        let is_far = |parameter: &&Parameter| {
-            let number = text(&parameter.value)
-                .trim_start_matches('-')
-                .parse::<u128>();
-            message.is_novel(&parameter.value)
-                || number.is_ok_and(|number| number >= FAR_OUT_OF_RANGE)
-        };
-        let is_in_path = unknown
-            .iter()
-            .all(|parameter| parameter.location == Location::Path);
-        let probe = Call::probe(session, message).filter(|_| is_in_path);
-        match probe.and_then(|probe| exists(session, &probe)) {
-            Some(true) => {
-                return Err(Refusal::Taken(
-                    "the id that should be unknown names a record",
-                ));
-            }
-            None if !unknown.iter().all(is_far) && !is_own(session, message) => {
-                let reason = "nothing confirms that its unknown id names no record";
-                return Err(Refusal::Unsafe(reason.to_owned()));
-            }
-            _ if unknown
-                .iter()
-                .any(|parameter| parameter.location == Location::Path) =>
-            {
-                return Ok(());
-            }
-            _ => {}
-        }
+        confirm_absent(session, message, &unknown)?;
     }
-    // The description's own operations without a key in the path are judged by `danger`.
-    let is_vetted = message.operation.is_described || message.operation.method == "POST";
-    let has_own_query = || {
-        message
-            .parameters
-            .iter()
-            .any(|parameter| parameter.origin != Origin::Other)
+    let is_harmless = match message.operation.holes().next() {
+        Some(_) => unknown.iter().any(|id| id.location == Location::Path),
+        // With no key in its path, a described operation has been judged by `danger`.
+        None if message.operation.is_described || message.operation.method == "POST" => true,
+        None => parameters().any(|parameter| parameter.origin != Origin::Other),
     };
-    let has_no_key = message.operation.holes().next().is_none();
-    if (has_no_key && (is_vetted || has_own_query())) || is_own(session, message) {
+    if is_harmless || is_own(session, message) {
         return Ok(());
     }
-    Err(Refusal::Unsafe(
-        "it would write to a record that the suite did not create".to_owned(),
-    ))
+    let reason = "it would write to a record that the suite did not create";
+    Err(Refusal::Unsafe(reason.to_owned()))
+}
+
+fn confirm_absent(session: &Session, message: &Message, ids: &[&Parameter]) -> Result<(), Refusal> {
+    let is_far = |id: &&Parameter| {
+        let number = text(&id.value).trim_start_matches('-').parse::<u128>();
+        message.is_novel(&id.value) || number.is_ok_and(|number| number >= FAR_OUT_OF_RANGE)
+    };
+    let is_in_path = ids.iter().all(|id| id.location == Location::Path);
+    let probe = Call::probe(session, message).filter(|_| is_in_path);
+    match probe.and_then(|probe| exists(session, &probe)) {
+        Some(true) => Err(Refusal::Taken("its unknown id names a record")),
+        None if !ids.iter().all(is_far) && !is_own(session, message) => {
+            let reason = "nothing confirms that its unknown id names no record";
+            Err(Refusal::Unsafe(reason.to_owned()))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn is_own(session: &Session, message: &Message) -> bool {
