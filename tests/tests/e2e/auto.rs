@@ -254,9 +254,11 @@ fn inputs_are_repaired_and_expectations_are_not() {
         .run(Mood::Down, &["auto", "--mark-known"])
         .exits(2)
         .says("again on two retries");
-    scene
-        .sandbox
-        .edit("api.yaml", ", owner: { type: string }", "");
+    scene.sandbox.edit(
+        "api.yaml",
+        "owner: { type: string }",
+        "owner: { type: integer }",
+    );
     scene
         .run(Mood::Usual, &["auto"])
         .exits(1)
