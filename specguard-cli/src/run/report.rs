@@ -323,7 +323,7 @@ impl RunReport {
             .min_by_key(|cause| Reverse(cause.example.class))
             .map(|cause| cause.example);
         Verdict::Inconclusive(match root.map(|failure| (failure.class, &failure.cause)) {
-            Some((Class::Blocked, _)) => "tests were blocked and none found a fault; mend the causes above, or try `specguard auto`".to_owned(),
+            Some((Class::Blocked, _)) => "tests were blocked and none found a fault; mend the causes above, or let `specguard auto --mark-known` sort them".to_owned(),
             Some((Class::Environment, cause)) => format!("{cause}; check that the API is up at the base URL"),
             Some((_, cause)) => cause.clone(),
             None if self.passed() > 0 => return Verdict::Passed,

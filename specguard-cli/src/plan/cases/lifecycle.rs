@@ -124,6 +124,7 @@ impl<'p, 'a> Subject<'p, 'a> {
                     let is_secret = ours.flat.write_only || theirs.flat.write_only;
                     is_same
                         && !is_secret
+                        && !(draft.as_link().is_some() && self.composer.is_key(&ours))
                         && is_stored_as_sent(&ours)
                         && **draft != Draft::Literal(serde_json::Value::Null)
                 })

@@ -152,7 +152,16 @@ impl<'a> List<'_, '_, 'a> {
             scripter.require(maker.id, false);
             scripter.require(maker.id, true);
         }
-        let message = subject.valid.with(place, "", Draft::Literal(limit.into()));
+        let mut message = subject.valid.with(place, "", Draft::Literal(limit.into()));
+        // Some servers page only when they are asked for a page.
+        let page = Place::Parameter(Location::Query, "page".to_owned());
+        let first = subject
+            .composer
+            .root(&page, 0)
+            .filter(|site| site.flat.main_type() == Some(JsonType::Integer));
+        if let Some(first) = first.map(|site| Range::of(&site.flat).lowest().unwrap_or(1.into())) {
+            message.set(&page, "", Draft::Literal(first));
+        }
         let step = self.fetch(
             &mut scripter,
             &message,

@@ -2,10 +2,13 @@
 
 use super::statuses::{absence, refusal, success};
 use super::{ALL_FIELDS, Planned, SUCCEEDS, Subject, answered, validity};
+use crate::plan::contract::probe;
 use crate::plan::message::Place;
 use crate::plan::outline::Kind;
+use crate::plan::resources::Entry;
 use crate::plan::script::{Action, Start, Statuses, Step};
 use crate::plan::values::{Draft, Extent};
+use crate::spec::JsonType;
 
 impl Subject<'_, '_> {
     pub(super) fn succeeds(&self) -> Planned {
@@ -83,32 +86,46 @@ impl Subject<'_, '_> {
         } else {
             self.composer.unknown(&self.composer.root(&place, 0)?)?
         };
+        // A list answers for any id, so it could not confirm that this one is free.
+        if !self.entry.is_read() && probe(self.planner, self.entry).is_some_and(Entry::returns_list)
+        {
+            return None;
+        }
         let message = self.valid.with(&place, "", unknown);
+        // A key that the description calls any text may have a form that the server checks first.
+        let flat = self.composer.root(&place, 0)?.flat;
+        let is_any_text = flat.main_type() == Some(JsonType::String)
+            && flat.format.is_none()
+            && flat.patterns.is_empty();
+        let may_be_malformed =
+            is_any_text && (self.entry.documents("400") || self.entry.documents("422"));
         let is_one_record = self.entry.is("GET")
             && self.entry.is_item()
             && !self.entry.returns_list()
             && recipe.obstacle.is_none();
-        Some(if is_one_record && self.entry.documents("404") {
-            self.sending(
-                Kind::Lifecycle,
-                "finds_no_unknown_record",
-                &message,
-                absence(self.entry),
-            )
-        } else if is_one_record {
-            self.sending(
-                Kind::Lifecycle,
-                "finds_no_unknown_record",
-                &message,
-                Statuses::ClientError,
-            )
-        } else {
-            self.sending(
-                Kind::Robustness,
-                "survives_an_unknown_id",
-                &message,
-                Statuses::NoCrash,
-            )
-        })
+        Some(
+            if is_one_record && self.entry.documents("404") && !may_be_malformed {
+                self.sending(
+                    Kind::Lifecycle,
+                    "finds_no_unknown_record",
+                    &message,
+                    absence(self.entry),
+                )
+            } else if is_one_record {
+                self.sending(
+                    Kind::Lifecycle,
+                    "finds_no_unknown_record",
+                    &message,
+                    Statuses::ClientError,
+                )
+            } else {
+                self.sending(
+                    Kind::Robustness,
+                    "survives_an_unknown_id",
+                    &message,
+                    Statuses::NoCrash,
+                )
+            },
+        )
     }
 }

@@ -31,7 +31,13 @@ pub fn format_of<'a>(name: &str, flat: &Flat<'a>) -> Option<&'a str> {
         "host" | "hostname" | "domain" => "hostname",
         "ip" => "ipv4",
         "filename" => "filename",
-        "name" if name.ends_with("file_name") => "filename",
+        "name"
+            if name.ends_with("file_name")
+                || prose.contains("filename")
+                || prose.contains("file name") =>
+        {
+            "filename"
+        }
         "cidr" => "cidr",
         "password" | "passphrase" => "password",
         "phone" | "mobile" | "telephone" => "phone",
