@@ -10,6 +10,7 @@ mod oauth2;
 mod pace;
 mod parameters;
 mod service;
+mod silence;
 mod style;
 mod transport;
 

@@ -8,6 +8,7 @@ use url::Url;
 
 use super::auth;
 use super::pace::Pace;
+use super::silence::Silence;
 use crate::contract::AuthScheme;
 use crate::http::parse_url;
 use crate::http::{client_builder_for, root_cause};
@@ -26,6 +27,7 @@ pub struct Service {
     /// Whether `SPECGUARD_AUTH` chose the scheme, which then holds for every operation.
     pub is_scheme_forced: bool,
     pub pace: Pace,
+    pub silence: Silence,
     #[cfg(feature = "oauth2")]
     pub tokens: super::oauth2::Tokens,
     /// Without the client certificate, and with it.
@@ -46,6 +48,7 @@ impl Service {
         Ok(Self {
             name: name.to_owned(),
             pace: Pace::new(&session.settings, &base_url)?,
+            silence: Silence::default(),
             base_url,
             is_scheme_forced: forced.is_some(),
             scheme: forced.unwrap_or(described),

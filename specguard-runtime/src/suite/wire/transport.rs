@@ -64,6 +64,14 @@ fn attempt(
     message: &Arc<Message>,
     mut request: reqwest::Request,
 ) -> Result<Arc<Answer>, Problem> {
+    let silence = &message.service.silence;
+    if silence.has_hung() {
+        let origin = message.url.origin().ascii_serialization();
+        return Err(Problem::new(
+            Class::Environment,
+            format!("{origin} has stopped answering, so nothing more was sent"),
+        ));
+    }
     let client = message
         .service
         .client(session, message.presents_certificate())?;
@@ -79,6 +87,10 @@ fn attempt(
         (Err(error), Some(spare)) if was_cut_off(&error) => send(spare),
         (outcome, _) => outcome,
     };
+    silence.note(
+        &message.operation.key,
+        outcome.as_ref().is_err_and(Error::is_timeout),
+    );
     outcome.or_else(|error| {
         // Under TLS 1.3 the reset may overtake the alert that gives its reason.
         let is_alert = format!("{error:?}").contains("AlertReceived")
