@@ -1,6 +1,6 @@
 //! Writes a plan as Rust files that `cargo fmt` and clippy leave alone.
 //!
-//! `quote` and `prettyplease` make the items. Statements are laid out by [`chain`], because
+//! `quote` and `prettyplease` make the items. Statements are laid out by `chain`, because
 //! prettyplease breaks lines elsewhere than rustfmt does, and rustfmt itself would take longer
 //! than all the rest of `generate`.
 

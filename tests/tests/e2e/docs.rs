@@ -2,35 +2,54 @@
 
 use std::path::{Path, PathBuf};
 
-use specguard_tests::{Sandbox, repository};
+use specguard_tests::{Demo, Outcome, Sandbox, repository};
 
-/// A `specguard` command in a block of code.
-#[derive(Debug)]
-struct Shown {
-    args: Vec<String>,
-}
-
-fn commands_in(page: &Path) -> Vec<Shown> {
+/// The words of each line in a page's `sh` blocks, up to any shell operator.
+fn lines_in(page: &Path) -> Vec<Vec<String>> {
     let text = specguard::files::read_text(page)
         .unwrap()
         .replace("\\\n", " ");
-    let blocks = text.split("```").skip(1).step_by(2);
+    let blocks = text
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.strip_prefix("sh\n"));
     let lines = blocks
-        .filter(|block| block.starts_with("sh") || block.starts_with("console"))
-        .flat_map(str::lines);
-    let commands =
-        lines.filter_map(|line| line.trim_start_matches("$ ").strip_prefix("specguard "));
-    let shown = commands.map(|line| {
-        let words = shlex::split(line)
-            .unwrap_or_else(|| panic!("{page:?}: {line}"))
-            .into_iter();
-        Shown {
-            args: words
+        .flat_map(str::lines)
+        .map(str::trim)
+        .filter(|line| line.starts_with("specguard ") || line.starts_with("export "));
+    let words = lines.map(|line| shlex::split(line).unwrap_or_else(|| panic!("{page:?}: {line}")));
+    words
+        .map(|words| {
+            words
+                .into_iter()
                 .take_while(|word| !["&", "&&", ">", "|"].contains(&&**word))
-                .collect(),
+                .collect()
+        })
+        .collect()
+}
+
+#[test]
+fn the_readme_works_as_it_is_written() {
+    let (sandbox, demo) = (Sandbox::new(), Demo::start(&[]));
+    sandbox.write("examples/petstore.yaml", specguard::demo::Demo::DESCRIPTION);
+    let (mut variables, mut commands) = (Vec::new(), Vec::new());
+    for words in lines_in(&repository().join("README.md")) {
+        let rest = words[1..]
+            .iter()
+            .map(|word| word.replace("http://127.0.0.1:8080", &demo.url));
+        if words[0] == "export" {
+            variables.extend(rest);
+        } else {
+            let settings = variables.iter().filter_map(|pair| pair.split_once('='));
+            Outcome::of(sandbox.command(&[]).args(rest).envs(settings)).exits(0);
+            commands.push(words[1].clone());
         }
-    });
-    shown.collect()
+    }
+    assert!(
+        commands.iter().any(|command| command == "guard"),
+        "{commands:?}"
+    );
 }
 
 fn pages() -> Vec<PathBuf> {
@@ -38,19 +57,22 @@ fn pages() -> Vec<PathBuf> {
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    docs.chain(["examples/README.md"].map(|name| repository().join(name)))
+    docs.chain(["README.md", "examples/README.md"].map(|name| repository().join(name)))
         .collect()
 }
 
 #[test]
 fn every_command_shown_has_known_flags() {
     let sandbox = Sandbox::new();
-    let commands: Vec<_> = pages().iter().flat_map(|page| commands_in(page)).collect();
+    let commands: Vec<_> = pages()
+        .iter()
+        .flat_map(|page| lines_in(page))
+        .filter(|words| words[0] == "specguard")
+        .collect();
     assert!(commands.len() > 20, "{commands:?}");
-    for shown in commands {
+    for words in commands {
         // Flags are checked in order, so `--help` is reached only if all before it are known.
-        let args = shown
-            .args
+        let args = words[1..]
             .iter()
             .map(String::as_str)
             .take_while(|word| *word != "--");
