@@ -7,14 +7,14 @@ use anyhow::ensure;
 
 use super::Verdict;
 use super::recordings::Recordings;
+use super::results::Results;
 use super::target::{Target, positive};
 use crate::console::{self, STRONG};
-use crate::repair::{self, Loop, Preparation};
-use crate::report::junit;
+use crate::model;
+use crate::repair::{self, Loop, Outcome, Preparation};
 use crate::run::RunOptions;
 use crate::spec::LoadOptions;
 use crate::suite::{Options, SuiteDir, Update};
-use crate::{files, model};
 
 /// Generate or update a suite, run it, and repair the inputs that the server refuses
 #[derive(Debug, clap::Args)]
@@ -47,15 +47,8 @@ pub struct Args {
     /// Where the runtime of a new suite comes from: `vendored`, a folder, a git URL[#REVISION] or a version
     #[arg(long, value_name = "SOURCE")]
     runtime: Option<String>,
-    /// Write the last results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junitxml: Option<PathBuf>,
-    /// Print the outcome as JSON
-    #[arg(long)]
-    json: bool,
-    /// Show every message and every test's name
-    #[arg(long, short)]
-    verbose: bool,
+    #[command(flatten)]
+    results: Results,
     #[command(flatten)]
     load: LoadOptions,
     #[command(flatten)]
@@ -99,7 +92,7 @@ impl Args {
         let (api, written) = match repair::prepare(update, api)? {
             Preparation::Ready(api, written) => (api, written),
             Preparation::Breaking(findings) => {
-                console::print(if self.json {
+                console::print(if self.results.json {
                     serde_json::json!({ "breaking": findings }).to_string()
                 } else {
                     repair::breaking_text(&findings)
@@ -125,15 +118,8 @@ impl Args {
             mark_known,
         }
         .close()?;
-        console::print(if self.json {
-            serde_json::to_string_pretty(&outcome)?
-        } else {
-            outcome.text(self.verbose)
-        });
-        if let Some(path) = &self.junitxml {
-            let name = suite.cargo_target()?.name;
-            files::write_atomically(path, junit::render(&name, &[outcome.run.junit(&name)]))?;
-        }
+        self.results.print(&outcome, Outcome::text)?;
+        self.results.write_junit(suite, &outcome.run)?;
         if !mark_known && outcome.run.failures().next().is_some() {
             console::note(format_args!(
                 "To gate on new faults only, add {STRONG}--mark-known{STRONG:#}."

@@ -13,6 +13,7 @@ mod guard;
 mod import;
 mod mcp;
 mod recordings;
+mod results;
 mod run;
 mod schema;
 mod subject;

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use anyhow::bail;
 
 use super::Verdict;
+use super::results::Results;
 use super::target::Target;
-use crate::report::junit;
 use crate::run::{self, RunOptions, RunReport};
 use crate::suite::SuiteDir;
-use crate::{console, files};
 
 /// Build a suite and run it against an API
 #[derive(Debug, clap::Args)]
@@ -29,15 +28,8 @@ pub struct Args {
     /// Like --only-changed, for update N and all later ones
     #[arg(long, value_name = "N")]
     since: Option<usize>,
-    /// Write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junitxml: Option<PathBuf>,
-    /// Print the results as JSON
-    #[arg(long)]
-    json: bool,
-    /// Show every message and every test's name
-    #[arg(long, short)]
-    verbose: bool,
+    #[command(flatten)]
+    results: Results,
     /// Arguments for the test binary, such as a filter or --include-ignored
     #[arg(last = true, value_name = "LIBTEST")]
     libtest_args: Vec<String>,
@@ -71,15 +63,8 @@ impl Args {
             return Ok(Verdict::Passed);
         }
         let report = run::run_suite(&suite, &options)?;
-        if self.json {
-            console::print(serde_json::to_string_pretty(&report)?);
-        } else {
-            console::print(report.summary(self.verbose));
-        }
-        if let Some(path) = &self.junitxml {
-            let name = suite.cargo_target()?.name;
-            files::write_atomically(path, junit::render(&name, &[report.junit(&name)]))?;
-        }
+        self.results.print(&report, RunReport::summary)?;
+        self.results.write_junit(&suite, &report)?;
         verdict(&report)
     }
 }

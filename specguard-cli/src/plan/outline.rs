@@ -96,6 +96,18 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Every kind.
+    pub const ALL: [Self; 8] = [
+        Self::Happy,
+        Self::Lifecycle,
+        Self::Auth,
+        Self::Validation,
+        Self::Boundary,
+        Self::Robustness,
+        Self::LlmExtra,
+        Self::Recorded,
+    ];
+
     /// The attribute that marks it, which is also a segment of the test's path.
     pub fn as_str(self) -> &'static str {
         match self {

@@ -97,12 +97,24 @@ pub const ID_WORDS: &str = "id uuid guid uid sid gid pk ids uuids";
 /// Words that end the name of a field by which people know a record.
 pub const NAME_WORDS: &str = "name slug username login handle key code alias identifier nickname";
 
+/// Words that end the name of a field which holds a record's number.
+pub const NUMBER_WORDS: &str = "number no num nr nbr ref reference";
+
 /// Roles that a user plays, which stand for that user in a field's name.
 pub const ROLES: &str = "user username owner assignee collaborator member reviewer author follower \
     manager lead creator recipient participant approver";
 
 /// Kinds of record that are people.
 pub const PEOPLE: &str = "user account person member employee customer agent";
+
+/// More words for a person. As a field's bare name they may be free text, so they count only in
+/// the name of an id or of a kind of record.
+pub const OCCUPATIONS: &str = "admin applicant artist attendee borrower buyer candidate client \
+    clinician coach contact contributor courier doctor driver editor engineer guest holder \
+    instructor mechanic moderator nurse operator organiser organizer passenger patient patron payee \
+    payer physician player practitioner profile reader receiver reporter requester rider seller \
+    sender staff student subscriber supervisor teacher technician trainer tutor vet volunteer \
+    watcher worker writer";
 
 /// Whether a snake_case name says that its value is an id.
 pub fn is_id(name: &str) -> bool {

@@ -6,7 +6,7 @@ use super::catalogue::{Catalogue, Entry, Slot};
 use super::keys::{EXACT, Key, Wanted};
 use super::makers::{Candidate, adds_to_collection, is_computed, to_score};
 use crate::plan::words::{
-    ID_WORDS, NAME_WORDS, PEOPLE, ROLES, has_word, is_one_of, last_word, noun,
+    ID_WORDS, NAME_WORDS, NUMBER_WORDS, PEOPLE, ROLES, has_word, is_one_of, last_word, noun,
 };
 
 impl<'a> Catalogue<'a> {
@@ -255,7 +255,7 @@ pub fn kinds_named_by(name: &str) -> Vec<String> {
     let last = crate::plan::words::singular(last_word(name));
     let is_suffix = is_one_of(&last, ID_WORDS)
         || (is_one_of(&last, NAME_WORDS) && last != "username")
-        || is_one_of(&last, "number ref");
+        || is_one_of(&last, NUMBER_WORDS);
     let stem = if is_suffix {
         name.rsplit_once('_').map_or("", |(stem, _)| stem)
     } else {

@@ -161,6 +161,8 @@ pub struct Catalogue<'a> {
     lifetimes: HashMap<OpId, Lifetime>,
     /// The keys that clients choose, by their field's name and by its pattern.
     natural_keys: HashMap<String, Vec<(OpId, Key)>>,
+    /// The creates by what their key is called, in their records and in the paths that read them.
+    by_key_name: HashMap<String, Vec<OpId>>,
     /// The creates whose key is a UUID.
     uuid_makers: Vec<OpId>,
     /// The links that lead to an operation: where from, and the parameters' expressions.
@@ -185,6 +187,7 @@ impl<'a> Catalogue<'a> {
             by_hole: HashMap::new(),
             lifetimes: HashMap::new(),
             natural_keys: HashMap::new(),
+            by_key_name: HashMap::new(),
             uuid_makers: Vec::new(),
             links: HashMap::new(),
             slot_ends: HashSet::new(),
@@ -218,11 +221,18 @@ impl<'a> Catalogue<'a> {
                 }
             }
             let mut returned = entry.returned.iter().flat_map(|record| &record.fields);
-            if returned.any(|field| {
-                field.format == Some("uuid")
-                    && key.source == Source::Response(field.pointer.clone())
-            }) {
+            let field =
+                returned.find(|field| key.source == Source::Response(field.pointer.clone()));
+            if field.is_some_and(|field| field.format == Some("uuid")) {
                 self.uuid_makers.push(entry.id);
+            }
+            let read = self.lifetimes[&entry.id].read.as_ref();
+            let hole =
+                read.and_then(|read| self.entries[read.operation.0].route.holes().next_back());
+            let names = field.map(|field| field.name.clone()).into_iter();
+            for name in HashSet::<String>::from_iter(names.chain(hole.map(|(_, name)| snake(name))))
+            {
+                self.by_key_name.entry(name).or_default().push(entry.id);
             }
         }
     }
@@ -240,6 +250,11 @@ impl<'a> Catalogue<'a> {
     ) -> impl Iterator<Item = &(OpId, Key)> {
         let found = [Some(name), pattern].map(|sign| self.natural_keys.get(sign?));
         found.into_iter().flatten().flatten()
+    }
+
+    /// The creates whose key goes by this snake_case name.
+    pub fn keyed_by(&self, name: &str) -> impl Iterator<Item = &Entry<'a>> {
+        self.listed(&self.by_key_name, name)
     }
 
     pub fn uuid_makers(&self) -> impl Iterator<Item = &Entry<'a>> {

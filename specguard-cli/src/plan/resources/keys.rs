@@ -5,7 +5,7 @@ use specguard_runtime::contract::Source;
 use super::catalogue::Entry;
 use super::record::Field;
 use crate::plan::words::{
-    ID_WORDS, NAME_WORDS, has_word, is_id, is_one_of, last_word, noun, snake,
+    ID_WORDS, NAME_WORDS, NUMBER_WORDS, has_word, is_id, is_one_of, last_word, noun, snake,
 };
 use crate::spec::{Flat, JsonType};
 
@@ -33,6 +33,7 @@ pub struct Wanted {
     pub name: String,
     pub json_type: Option<JsonType>,
     pub is_uuid: bool,
+    pub pattern: Option<String>,
     /// Its description in snake_case, which often says "name of" or "id of".
     pub prose: String,
 }
@@ -49,6 +50,7 @@ impl Wanted {
             name: snake(name),
             json_type: flat.main_type(),
             is_uuid: flat.format == Some("uuid"),
+            pattern: flat.patterns.first().map(|&pattern| pattern.to_owned()),
             prose: snake(&prose),
         }
     }
@@ -215,21 +217,28 @@ fn score(field: &Field, chosen: bool, maker: &Entry, wanted: &Wanted) -> Option<
     let is_own_id = is_one_of(own, ID_WORDS);
     let wants_id =
         is_id(&wanted.name) || wanted.is_uuid || wanted.json_type == Some(JsonType::Integer);
+    let is_number = is_one_of(own, NUMBER_WORDS);
+    let has_form = field.required && field.json_type == wanted.json_type;
+    let has_pattern = field.pattern.is_some() && field.pattern == wanted.pattern.as_deref();
     Some(match () {
         () if name.replace('_', "") == wanted.name.replace('_', "") => EXACT,
         () if own == attribute => 90,
         () if is_synonym(&wanted.name) || is_synonym(attribute) => 80,
+        () if is_number && is_one_of(attribute, NUMBER_WORDS) => 80,
         () if name.strip_suffix("_name") == Some(&wanted.name) => 88,
         () if attribute.is_empty() && own == "username" && said("username") => 79,
         () if is_own_id && wants_id => 76,
         () if attribute.is_empty() && is_name && said(own) => 77,
         () if attribute.is_empty() && is_own_id && said(ID_WORDS) => 76,
+        () if has_form && has_pattern && !is_id(name) => 72,
         () if is_own_id && field.json_type == wanted.json_type && attribute.is_empty() => 69,
         () if attribute.is_empty() && is_name && chosen && !wanted.is_uuid => 68,
         () if is_own_id && field.json_type == wanted.json_type => 64,
         () if is_name && attribute != "id" => 60,
         () if attribute == "name" && last_word(name) == "name" => 58,
         () if is_own_id => 56,
+        // A number that the client sends may be anything, such as a phone's.
+        () if has_form && is_number && !chosen => 54,
         () if is_name => 52,
         () if own == "sha" => 51,
         () => return None,

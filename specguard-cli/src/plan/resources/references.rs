@@ -4,12 +4,13 @@ use specguard_runtime::contract::Source;
 
 use super::bindings::{kinds_named_by, nearness};
 use super::catalogue::{Catalogue, Entry};
-use super::keys::{EXACT, Key, Wanted};
+use super::keys::{EXACT, Key, SURE, Wanted};
 use super::makers::{Candidate, adds_to_collection};
 use super::record::Record;
 use crate::plan::values::{PROSE, Site};
 use crate::plan::words::{
-    ID_WORDS, NAME_WORDS, ROLES, is_id, is_one_of, last_word, noun, singular,
+    ID_WORDS, NAME_WORDS, NUMBER_WORDS, OCCUPATIONS, PEOPLE, ROLES, is_id, is_one_of, last_word,
+    noun, singular,
 };
 use crate::spec::JsonType;
 
@@ -26,6 +27,7 @@ impl<'a> Catalogue<'a> {
         if is_one_of(&site.name, PROSE) || self.is_own_login(entry, site) {
             return found;
         }
+        let is_needed = || site.required || self.is_required_at_first(entry, site);
         for (rank, kind) in kinds_named_by(&wanted.name).iter().enumerate() {
             // A branch's `branch_name` is its own name, whereas its `parent_branch_id` is a link.
             // `POST /teams/{id}/users` with `user_id` or `users` only brings in what is made further up.
@@ -34,13 +36,16 @@ impl<'a> Catalogue<'a> {
                 && self
                     .creates_called(kind)
                     .any(|home| depth(home) < depth(entry));
-            let is_own = entry.is_called(kind) && adds_to_collection(entry) && !brings_in;
+            // An update of a person sets that person's own `username`.
+            let updates = entry.is_item() && !entry.is_read() && !is_id && site.depth <= 1;
+            let is_own =
+                entry.is_called(kind) && (adds_to_collection(entry) || updates) && !brings_in;
             let is_whole_name =
                 noun(&wanted.name) == *kind || is_one_of(&singular(last_word(&wanted.name)), ROLES);
             let is_new = wanted.name.starts_with("new_")
                 && (is_one_of(last_word(&wanted.name), NAME_WORDS) || !is_whole_name);
             let is_key = is_one_of(last_word(&wanted.name), NAME_WORDS)
-                || is_one_of(last_word(&wanted.name), "number ref");
+                || is_one_of(last_word(&wanted.name), NUMBER_WORDS);
             if (is_own && (rank == 0 || !is_id))
                 || (is_new && !is_id)
                 || !(is_id || is_whole_name || (is_key && rank == 0))
@@ -52,20 +57,20 @@ impl<'a> Catalogue<'a> {
                 .creates_called(kind)
                 .filter(|maker| maker.id != entry.id)
             {
-                let candidate = self.candidate(
+                let candidate = self.referent(
                     maker,
-                    std::slice::from_ref(&wanted),
+                    &wanted,
                     "the field is named after it",
                     score + nearness(entry, maker),
                 );
                 // A bare noun may as well be free text, as a product's `category` often is.
-                let in_reach = is_id || site.required || nearness(entry, maker) > -30;
+                let in_reach = is_id || nearness(entry, maker) > -30 || is_needed();
                 found
                     .extend(candidate.filter(|candidate| {
                         in_reach && agrees(&candidate.keys[0][0], maker, site)
                     }));
             }
-            if is_id && site.required {
+            if is_id && is_needed() {
                 let lists = self
                     .called(kind)
                     .filter(|list| list.is("GET") && list.returns_list() && !list.is_item());
@@ -81,16 +86,108 @@ impl<'a> Catalogue<'a> {
             }
         }
         found.extend(self.by_natural_key(entry, site));
+        if found.is_empty() && is_id {
+            found.extend(self.by_key_name(entry, site, &wanted));
+        }
         if found.is_empty()
             && is_id
-            && site.required
+            && is_needed()
             && site.depth > 0
             && !is_one_of(&wanted.name, ID_WORDS)
         {
             found.extend(self.by_description(entry, &wanted));
         }
+        if found.is_empty() && is_id {
+            found.extend(self.by_occupation(entry, site, &wanted));
+        }
         found.sort_by_key(|candidate| std::cmp::Reverse(candidate.score));
         found
+    }
+
+    /// Whether `entry` updates a record whose create requires the field. Both then link it alike.
+    fn is_required_at_first(&self, entry: &Entry, site: &Site) -> bool {
+        let collection = entry
+            .route
+            .shape(entry.route.resource_len().saturating_sub(1));
+        let creates = self
+            .at(collection)
+            .filter(|maker| adds_to_collection(maker));
+        let mut fields = creates
+            .flat_map(|maker| &maker.sent)
+            .flat_map(|record| &record.fields);
+        entry.is_item() && fields.any(|field| field.required && field.pointer == site.pointer)
+    }
+
+    /// `maker` as a candidate for a field. An id that no name leads to is the key that paths use.
+    fn referent(
+        &self,
+        maker: &Entry,
+        wanted: &Wanted,
+        reason: &'static str,
+        score: i32,
+    ) -> Option<Candidate> {
+        let mut found = self.candidate(maker, std::slice::from_ref(wanted), reason, score)?;
+        let wants_id = is_id(&wanted.name) || wanted.is_uuid;
+        let in_paths = self.lifetime(maker.id).and_then(|life| life.key.as_ref());
+        let fits = |key: &&Key| key.score >= SURE && key.json_type == wanted.json_type;
+        if let Some(key) = in_paths.filter(fits).filter(|_| found.guess && wants_id) {
+            found.keys[0].retain(|other| other.source != key.source);
+            found.keys[0].insert(0, key.clone());
+        }
+        Some(found)
+    }
+
+    /// The creates whose key's name ends that of the field: `lead_account_id` names a user where
+    /// users have an `account_id`.
+    fn by_key_name(&self, entry: &Entry, site: &Site, wanted: &Wanted) -> Vec<Candidate> {
+        let name = wanted.name.as_str();
+        let starts = name.match_indices('_').map(|(at, _)| at + 1);
+        let endings = [0].into_iter().chain(starts).map(|start| &name[start..]);
+        let makers = endings
+            .filter(|ending| ending.contains('_'))
+            .flat_map(|ending| self.keyed_by(ending));
+        let reason = "the field has the name of its key";
+        self.fitting(makers, entry, site, wanted, reason)
+    }
+
+    /// The creates of people, for an id such as `borrower_id` where nothing is called a borrower.
+    fn by_occupation(&self, entry: &Entry, site: &Site, wanted: &Wanted) -> Vec<Candidate> {
+        let is_person = |kind: &String| {
+            [ROLES, PEOPLE, OCCUPATIONS]
+                .iter()
+                .any(|words| is_one_of(kind, words))
+        };
+        let named = kinds_named_by(&wanted.name).pop();
+        // A wrong guess for a required id does no worse than a random one.
+        let is_worth_a_guess = |kind: &String| {
+            site.required || is_one_of(kind, ROLES) || self.is_required_at_first(entry, site)
+        };
+        if named.filter(is_person).filter(is_worth_a_guess).is_none() {
+            return Vec::new();
+        }
+        let kinds = PEOPLE.split(' ').chain(OCCUPATIONS.split(' '));
+        let makers = kinds.flat_map(|kind| self.creates_called(kind));
+        let mut found = self.fitting(makers, entry, site, wanted, "the field names a person");
+        found.iter_mut().for_each(|found| found.guess = true);
+        found
+    }
+
+    /// Those of `makers` that make another kind of record, with a key of the field's type.
+    fn fitting<'s>(
+        &'s self,
+        makers: impl Iterator<Item = &'s Entry<'a>>,
+        entry: &Entry,
+        site: &Site,
+        wanted: &Wanted,
+        reason: &'static str,
+    ) -> Vec<Candidate> {
+        let candidate = |maker: &Entry| {
+            let found = self.referent(maker, wanted, reason, 300 + nearness(entry, maker))?;
+            let key = &found.keys[0][0];
+            (key.json_type == wanted.json_type && agrees(key, maker, site)).then_some(found)
+        };
+        let others = makers.filter(|maker| maker.kind != entry.kind);
+        others.filter_map(candidate).collect()
     }
 
     /// Whether the field is the name of the new record itself, as an organisation's `username` is.

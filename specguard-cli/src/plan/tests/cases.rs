@@ -237,3 +237,21 @@ fn rules_across_fields_hold_too() {
     assert!(planned.case("POST /things", "accepts_all_fields").is_none());
     assert!(planned.ignored("POST /riddles").unwrap().contains("`not`"));
 }
+
+#[test]
+fn a_field_that_a_conflict_names_is_drawn_anew() {
+    let fields =
+        json!({ "text": { "type": "string" }, "day": { "type": "string", "format": "date" } });
+    let conflict = json!({ "description": "Another note has this text or day" });
+    let planned = Planned::new(json!({ "POST /notes": {
+        "requestBody": content(json!({ "type": "object", "properties": fields })),
+        "responses": { "201": {}, "409": conflict },
+    } }));
+    planned.assert_code(
+        "POST /notes",
+        &[
+            r#".set("/text", fresh("text{unique}"))"#,
+            r#".set("/day", fresh("20[4-9][0-9]-0[1-9]-[0-2][1-8]"))"#,
+        ],
+    );
+}

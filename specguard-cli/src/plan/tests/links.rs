@@ -200,3 +200,63 @@ fn settings_replace_or_remove_a_link() {
             .any(|warning| warning.message.contains("`POST /task` has no effect"))
     );
 }
+
+#[test]
+fn a_key_need_not_be_called_what_the_path_calls_it() {
+    let isbn = json!({ "type": "string", "pattern": "^97[0-9]{11}$" });
+    for (hole, key, schema) in [
+        ("rackNo", "number", json!({ "type": "integer" })),
+        ("id", "reference", json!({ "type": "string" })),
+        ("rackId", "isbn", isbn),
+    ] {
+        let read = format!("GET /racks/{{{hole}}}");
+        let parameter = json!({ "name": hole, "in": "path", "required": true, "schema": schema });
+        let planned = Planned::new(json!({
+            "POST /racks": creates(record(json!({ "label": "string" })), record(json!({ key: schema, "label": "string" }))),
+            &read: { "parameters": [parameter] },
+        }));
+        planned.assert_code(&read, &[&format!(r#"rack.get("/{key}")"#)]);
+    }
+}
+
+#[test]
+fn an_id_is_linked_by_the_name_of_a_key_or_by_a_word_for_a_person() {
+    let made = |key: &str, json_type: &str| {
+        creates(
+            record(json!({ "name": "string" })),
+            record(json!({ key: json_type })),
+        )
+    };
+    let sent = json!({ "backupVolumeId": "string", "borrowerId": "integer", "taxId": "integer" });
+    let planned = Planned::new(json!({
+        "POST /disks": made("volumeId", "string"),
+        "GET /disks/{volumeId}": {},
+        "POST /users": made("id", "string"),
+        "POST /patrons": made("id", "integer"),
+        "POST /loans": creates(record(sent), json!({})),
+        "PATCH /loans/{id}": { "requestBody": content(json!({ "properties": { "borrowerId": { "type": "integer" } } })) },
+    }));
+    planned.assert_code("PATCH /loans/{id}", &[r#"patron.get("/id")"#]);
+    planned.assert_code(
+        "POST /loans",
+        &[
+            r#".set("/backupVolumeId", disk.get("/volumeId"))"#,
+            r#".set("/borrowerId", patron.get("/id"))"#,
+            r#".set("/taxId", fresh("#,
+        ],
+    );
+}
+
+#[test]
+fn a_username_is_a_persons_own_and_a_link_for_others() {
+    let person = json!({ "type": "object", "properties": { "id": { "type": "string" }, "username": { "type": "string" } } });
+    let planned = Planned::new(json!({
+        "POST /people": creates(person.clone(), person),
+        "PUT /people/{id}": { "requestBody": content(record(json!({ "username": "string" }))) },
+        "POST /tasks": creates(record(json!({ "username": "string" })), json!({})),
+    }));
+    let drawn = r#".set("/username", fresh("username{unique}"))"#;
+    planned.assert_code("POST /people", &[drawn]);
+    planned.assert_code("PUT /people/{id}", &[drawn]);
+    planned.assert_code("POST /tasks", &[r#"person.get("/username")"#]);
+}

@@ -20,7 +20,7 @@ pub use text::{PROSE, is_stored_as_sent};
 pub use verify::{Check, Verifier, Violation};
 
 use super::resources::{ENVELOPES, INNER_PARTS};
-use super::words::{has_word, is_id, is_one_of, noun};
+use super::words::{PEOPLE, has_word, is_id, is_one_of, noun};
 use crate::spec::{Api, Flat, JsonType};
 
 /// No text is made longer than this, whatever its bounds.
@@ -218,6 +218,10 @@ impl<'a> Values<'_, 'a> {
             _ if noun(name) == self.kind && parent.depth == 0 => true,
             _ if self.key == Some(&site.pointer) => true,
             Some(JsonType::String) if flat.format == Some("binary") => true,
+            // Other records name a person by it.
+            Some(JsonType::String) if is_one_of(name, "username login") => {
+                parent.depth == 0 && self.variant == 0 && is_one_of(self.kind, PEOPLE)
+            }
             Some(JsonType::Array) => {
                 parent.depth == 0 && self.variant == 0 && self.listed_example(site).is_some()
             }
@@ -267,7 +271,7 @@ impl<'a> Values<'_, 'a> {
             return Some(Draft::Late(Late::Link(link), stand_in));
         }
         // An example of an id may be the id of somebody's record.
-        if is_id(&site.name) && self.stored {
+        if (is_id(&site.name) || site.flat.format == Some("uuid")) && self.stored {
             return site
                 .required
                 .then(|| self.random(site).or_else(|| self.invent(site)))
@@ -280,10 +284,8 @@ impl<'a> Values<'_, 'a> {
     pub fn invent(&self, site: &Site<'a>) -> Option<Draft> {
         let flat = &site.flat;
         let format = text::format_of(&site.name, flat);
-        let named_in_conflict = self
-            .conflicts
-            .is_some_and(|prose| prose.contains(&site.name));
-        let must_differ = self.stored && (text::is_identity(&site.name) || named_in_conflict);
+        let must_differ =
+            self.stored && (text::is_identity(&site.name) || self.conflicts_over(site));
         let may_collide = self.stored && self.conflicts.is_some() && !flat.patterns.is_empty();
         let given = flat
             .examples
@@ -324,6 +326,12 @@ impl<'a> Values<'_, 'a> {
         self.first_fitting(site, first.into_iter().chain(second))
     }
 
+    /// Whether the operation says that two records cannot share the field's value.
+    fn conflicts_over(&self, site: &Site) -> bool {
+        self.conflicts
+            .is_some_and(|prose| prose.contains(&site.name))
+    }
+
     fn texts(&self, site: &Site<'a>, is_shaped: bool) -> Vec<Draft> {
         let (least, most) = (
             site.flat.min_length.unwrap_or(0),
@@ -332,7 +340,8 @@ impl<'a> Values<'_, 'a> {
         if least > LONGEST_TEXT {
             return Vec::new();
         }
-        let is_prose = !site.required && is_one_of(&site.name, text::PROSE);
+        let is_prose =
+            !site.required && !self.conflicts_over(site) && is_one_of(&site.name, text::PROSE);
         let plain = match () {
             () if is_shaped => None,
             () if !self.stored => Some("example".to_owned()),
@@ -344,9 +353,14 @@ impl<'a> Values<'_, 'a> {
                 )
             }),
         };
-        let drawn = text::candidates(&site.name, &site.flat, self.variant, least, most)
-            .into_iter()
-            .map(Draft::text);
+        let is_unique = self.stored && self.conflicts_over(site);
+        let day = site
+            .flat
+            .format
+            .filter(|_| is_unique)
+            .and_then(text::any_day);
+        let others = text::candidates(&site.name, &site.flat, self.variant, least, most);
+        let drawn = day.into_iter().chain(others).map(Draft::text);
         plain
             .map(|words| Draft::Literal(words.into()))
             .into_iter()

@@ -139,6 +139,25 @@ pub fn shaped(format: &str, variant: u64) -> Option<Template> {
     }))
 }
 
+/// A date or time in `format` that is drawn anew, for one that no two records may share.
+pub fn any_day(format: &str) -> Option<Template> {
+    let digit = |lowest, highest| Piece::Class(vec![(lowest, highest)], 1);
+    let time = match format {
+        "date" => "",
+        "date-time" => "T09:30:00Z",
+        _ => return None,
+    };
+    let year = [Piece::text("20"), digit('4', '9'), digit('0', '9')];
+    let rest = [
+        Piece::text("-0"),
+        digit('1', '9'),
+        Piece::text("-"),
+        digit('0', '2'),
+        digit('1', '8'),
+    ];
+    Some(Template([&year[..], &rest, &[Piece::text(time)]].concat()))
+}
+
 /// Texts to try for a field, best first, each at least `least` characters long and, where it can
 /// be helped, at most `most`.
 pub fn candidates(name: &str, flat: &Flat, variant: u64, least: u64, most: u64) -> Vec<Template> {

@@ -9,17 +9,8 @@ use super::item::HEADER;
 use super::tokens::{Preamble, Token, TokenKind, lex, skip_group};
 use super::{Block, Item, Kind, hash};
 use crate::diff::short_hash;
+use crate::plan;
 
-const CATEGORIES: [&str; 8] = [
-    "happy",
-    "validation",
-    "boundary",
-    "robustness",
-    "auth",
-    "lifecycle",
-    "llm_extra",
-    "recorded",
-];
 const KEYWORDS: [&str; 9] = [
     "fn", "mod", "use", "const", "static", "type", "struct", "enum", "trait",
 ];
@@ -232,7 +223,8 @@ impl Splitter<'_> {
                 )
             }
             _ => {
-                let category = CATEGORIES
+                let category = plan::Kind::ALL
+                    .map(plan::Kind::as_str)
                     .into_iter()
                     .find(|kind| attributes().any(|(name, _)| name == *kind));
                 let is_test = category.is_some() || attributes().any(|(name, _)| name == "test");
