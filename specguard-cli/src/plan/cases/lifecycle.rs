@@ -254,22 +254,16 @@ impl<'p, 'a> Subject<'p, 'a> {
 
     fn conflicts(&self) -> Option<Planned> {
         let entry = self.entry;
-        let prose = snake(
-            &entry
-                .operation
-                .responses
-                .get("409")
-                .filter(|_| entry.is("POST") && self.composer.recipe.creates)?
-                .description,
-        );
+        let prose = entry
+            .conflicts()
+            .filter(|_| entry.is("POST") && self.composer.recipe.creates)?;
         let key = self
             .planner
             .catalogue
             .lifetime(entry.id)
             .and_then(|lifetime| lifetime.key.as_ref()?.chosen_in.as_ref());
         let is_unique = |field: &&crate::plan::resources::Field| {
-            Some(&field.pointer) == key
-                || format!("_{prose}_").contains(&format!("_{}_", field.name))
+            Some(&field.pointer) == key || entry.conflicts_over(&field.name)
         };
         let unique: Vec<_> = entry
             .sent

@@ -179,12 +179,7 @@ impl<'p, 'a> Composer<'p, 'a> {
 
     /// Calls `work` with the maker of values for `place`.
     pub fn values<T>(&self, place: &Place, work: impl FnOnce(Values<'_, 'a>) -> T) -> T {
-        let conflicts = self
-            .entry
-            .operation
-            .responses
-            .get("409")
-            .map(|response| snake(&response.description));
+        let conflicts = self.entry.conflicts();
         let is_update = !self.recipe.creates
             && (self.entry.is("PUT") || self.entry.is("PATCH") || self.entry.is_item());
         work(Values {

@@ -142,8 +142,18 @@ impl Recipe {
             .get(&Place::Body, "")
             .filter(|_| entry.documents("409"))
         {
+            // Where the description names a field that is drawn anew, no other is to blame.
+            let names_a_drawn_field = body.leaves("").iter().any(|(pointer, leaf)| {
+                let name = snake(pointer.rsplit('/').next().unwrap_or_default());
+                matches!(leaf, Draft::Drawn { .. }) && entry.conflicts_over(&name)
+            });
+            let is_named = |label: &str| {
+                let name = snake(label);
+                name.split('_').any(|word| entry.conflicts_over(word))
+            };
             touched.extend(
                 body.links()
+                    .filter(|link| !names_a_drawn_field || is_named(&link.label))
                     .map(|link| link.setup)
                     .filter(|id| !planner.catalogue[*id].is_read()),
             );

@@ -91,6 +91,18 @@ impl<'a> Entry<'a> {
         self.operation.responses.contains_key(status)
     }
 
+    /// What it says about conflicts, in snake_case, if it documents any.
+    pub fn conflicts(&self) -> Option<String> {
+        let response = self.operation.responses.get("409")?;
+        Some(snake(&response.description))
+    }
+
+    /// Whether what it says about conflicts has this snake_case name in it.
+    pub fn conflicts_over(&self, name: &str) -> bool {
+        self.conflicts()
+            .is_some_and(|prose| format!("_{prose}_").contains(&format!("_{name}_")))
+    }
+
     pub fn schema(&self) -> Option<&'a str> {
         self.returned.as_ref()?.schema
     }

@@ -260,3 +260,24 @@ fn a_username_is_a_persons_own_and_a_link_for_others() {
     planned.assert_code("PUT /people/{id}", &[drawn]);
     planned.assert_code("POST /tasks", &[r#"person.get("/username")"#]);
 }
+
+#[test]
+fn a_record_that_a_create_refers_to_is_shared_unless_it_may_be_the_conflict() {
+    for (conflict, need) in [
+        ("Another book has this isbn", "shared(setup::author);"),
+        (
+            "This author has a book with that isbn",
+            "= setup::author();",
+        ),
+        ("Conflict", "= setup::author();"),
+    ] {
+        let mut create = creates(
+            record(json!({ "isbn": "string", "author_id": "string" })),
+            json!({}),
+        );
+        create["responses"]["409"] = json!({ "description": conflict });
+        let planned =
+            Planned::new(json!({ "POST /authors": creates_named(), "POST /books": create }));
+        planned.assert_code("POST /books", &[need]);
+    }
+}
