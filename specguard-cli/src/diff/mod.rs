@@ -13,5 +13,5 @@ mod values;
 mod variant;
 
 pub use fingerprint::short_hash;
-pub use operations::{compare, without_names};
+pub use operations::{compare, compare_among, without_names};
 pub use snapshot::{SNAPSHOT_FILE, Snapshot};

@@ -12,8 +12,17 @@ use crate::spec::{Direction, holes};
 
 /// Every change from `old` to `new`. A finding names its operation as `new` does, unless it is gone.
 pub fn compare(old: &Snapshot, new: &Snapshot) -> Vec<Finding> {
+    compare_among(old, new, &|_| true)
+}
+
+/// Like [`compare`], for the `wanted` operations alone.
+pub fn compare_among(
+    old: &Snapshot,
+    new: &Snapshot,
+    wanted: &dyn Fn(&str) -> bool,
+) -> Vec<Finding> {
     let mut comparison = Comparison {
-        comparer: Comparer::new(Graph::of(old), Graph::of(new)),
+        comparer: Comparer::new(Graph::of(old, wanted), Graph::of(new, wanted)),
         endpoint: "",
         status: None,
         findings: Vec::new(),
@@ -21,10 +30,10 @@ pub fn compare(old: &Snapshot, new: &Snapshot) -> Vec<Finding> {
     let mut added: BTreeMap<_, _> = new
         .operations
         .iter()
-        .filter(|(key, _)| !old.operations.contains_key(*key))
+        .filter(|(key, _)| wanted(key) && !old.operations.contains_key(*key))
         .collect();
     let mut by_urls: BTreeMap<_, _> = added.keys().map(|&key| (without_names(key), key)).collect();
-    for (key, before) in &old.operations {
+    for (key, before) in old.operations.iter().filter(|(key, _)| wanted(key)) {
         let renamed = || added.remove_entry(by_urls.remove(&without_names(key))?);
         match new.operations.get_key_value(key).or_else(renamed) {
             Some((new_key, after)) => comparison.operation((key, before), (new_key, after)),

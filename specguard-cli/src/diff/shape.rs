@@ -35,7 +35,8 @@ pub(super) struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn of(snapshot: &'a Snapshot) -> Self {
+    /// The shapes that the `wanted` operations lead to.
+    pub fn of(snapshot: &'a Snapshot, wanted: &dyn Fn(&str) -> bool) -> Self {
         let mut graph = Self {
             api: &snapshot.shared,
             shapes: Vec::new(),
@@ -45,8 +46,9 @@ impl<'a> Graph<'a> {
         };
         for (schema, direction) in snapshot
             .operations
-            .values()
-            .flat_map(|terms| terms.schemas())
+            .iter()
+            .filter(|(key, _)| wanted(key))
+            .flat_map(|(_, terms)| terms.schemas())
         {
             graph.add(&schema.into(), direction);
         }

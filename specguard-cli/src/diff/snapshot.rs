@@ -90,7 +90,7 @@ impl Snapshot {
     /// it promises, what it requires, and its statuses. It stays the same when a description is
     /// reordered, reworded or split into shared schemas.
     pub fn signatures(&self) -> BTreeMap<String, String> {
-        let graph = Graph::of(self);
+        let graph = Graph::of(self, &|_| true);
         let signed = self.operations.iter().map(|(key, terms)| {
             let print = |schema, direction| graph.fingerprint(graph.root(schema, direction));
             let mut text = json!([terms.auth, terms.accepts]).to_string();

@@ -102,17 +102,24 @@ impl SuiteDir {
     /// to. Operations that the suite does not follow count only when they are new.
     pub fn description_changes(&self, now: &Snapshot) -> Result<Vec<Finding>, SuiteError> {
         let log = Log::read(self)?.ok_or(super::LogError::Missing)?;
-        let change = CatalogChange::new(&log.catalog, &now.signatures(), |_| true);
+        let signatures = now.signatures();
+        let change = CatalogChange::new(&log.catalog, &signatures, |_| true);
         if change.patch.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(change.followed(self.findings(now)?))
+        Ok(change.followed(self.findings(now, &signatures, &log.catalog)?))
     }
 
-    /// How `now` differs from the stored snapshot.
-    pub(super) fn findings(&self, now: &Snapshot) -> Result<Vec<Finding>, SuiteError> {
+    /// How `now` differs from the stored snapshot, where its `signatures` are not those `logged`.
+    pub(super) fn findings(
+        &self,
+        now: &Snapshot,
+        signatures: &Catalog,
+        logged: &Catalog,
+    ) -> Result<Vec<Finding>, SuiteError> {
         let path = self.path(SNAPSHOT_FILE);
         let old = Snapshot::parse(&path.to_string_lossy(), &files::read_text(&path)?)?;
-        Ok(diff::compare(&old, now))
+        let differs = |key: &str| signatures.get(key) != logged.get(key);
+        Ok(diff::compare_among(&old, now, &differs))
     }
 }

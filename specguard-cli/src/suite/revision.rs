@@ -91,8 +91,12 @@ impl Revision<'_> {
             let findings = on_disk
                 .iter()
                 .flatten()
-                .any(is_behind)
-                .then(|| self.suite.findings(&snapshot).ok());
+                .find(|on_disk| is_behind(on_disk))
+                .map(|on_disk| {
+                    self.suite
+                        .findings(&snapshot, &signatures, &on_disk.log.catalog)
+                        .ok()
+                });
             (
                 Described {
                     snapshot: snapshot.to_text(),
