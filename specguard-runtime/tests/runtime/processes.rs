@@ -183,6 +183,21 @@ fn the_next_run_against_the_same_url_sweeps_a_dead_run_and_never_a_live_one() {
 }
 
 #[test]
+fn a_sweep_stops_at_the_first_read_that_times_out() {
+    let rig = Rig::new();
+    kill(stuck_child(&rig));
+    let before = rig.server.seen().len();
+    rig.server.script(|seen| {
+        (seen.method == "GET").then(|| axum::response::Response::new(endless("wait")))
+    });
+    let mut next = child(&rig, &["create_org::happy"]);
+    next.env("SPECGUARD_TIMEOUT", "0.5").output().unwrap();
+    let later = rig.server.seen().split_off(before);
+    assert_eq!(later.iter().filter(|seen| seen.method == "GET").count(), 1);
+    assert_eq!(rig.journals(), 1);
+}
+
+#[test]
 fn a_sweep_spares_a_record_that_has_only_the_same_id() {
     let rig = Rig::new();
     let theirs = "/orgs/theirs/teams/7";

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::Record;
 use super::{Call, cleanup};
-use crate::events::Event;
+use crate::events::{Class, Event};
 use crate::private_file;
 use crate::suite::session::{Session, warn};
 use crate::template::run_marker;
@@ -94,15 +94,26 @@ fn append(file: &mut File, line: &Line<&Record>) -> io::Result<()> {
     file.write_all((serde_json::to_string(line)? + "\n").as_bytes())
 }
 
+/// How far the sweep of a record or a journal got.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Done,
+    Later,
+    /// The server is away. Asking about each record would wait out a timeout each time.
+    NoAnswer,
+}
+
 /// Deletes what dead processes left at this suite's base URLs.
 pub fn sweep(session: &Session) {
     for path in private_file::list(&session.settings.state_folder, EXTENSION).unwrap_or_default() {
         // Most errors mean that the file's process is alive, or has just removed it.
-        let _ = sweep_file(session, &path);
+        if sweep_file(session, &path).is_ok_and(|progress| progress == Progress::NoAnswer) {
+            return;
+        }
     }
 }
 
-fn sweep_file(session: &Session, path: &Path) -> io::Result<()> {
+fn sweep_file(session: &Session, path: &Path) -> io::Result<Progress> {
     let mut file = File::options().read(true).append(true).open(path)?;
     file.try_lock()?;
     let is_stale = file
@@ -112,12 +123,12 @@ fn sweep_file(session: &Session, path: &Path) -> io::Result<()> {
         .is_ok_and(|age| age > MAX_AGE);
     let mut text = Vec::new();
     file.read_to_end(&mut text)?;
+    let close = |is_done: bool| match is_done || is_stale {
+        true => fs::remove_file(path).map(|()| Progress::Done),
+        false => Ok(Progress::Later),
+    };
     let Some((marker, records)) = read(&String::from_utf8_lossy(&text)) else {
-        return if is_stale {
-            fs::remove_file(path)
-        } else {
-            Ok(())
-        };
+        return close(false);
     };
     // The kill may have torn the last line.
     if !text.ends_with(b"\n") {
@@ -125,17 +136,13 @@ fn sweep_file(session: &Session, path: &Path) -> io::Result<()> {
     }
     let mut is_done = true;
     for record in records.values().rev() {
-        if settle(session, record, &marker) {
-            append(&mut file, &Line::Gone(record.number))?;
-        } else {
-            is_done = false;
+        match settle(session, record, &marker) {
+            Progress::Done => append(&mut file, &Line::Gone(record.number))?,
+            Progress::Later => is_done = false,
+            Progress::NoAnswer => return Ok(Progress::NoAnswer),
         }
     }
-    if is_done || is_stale {
-        fs::remove_file(path)
-    } else {
-        Ok(())
-    }
+    close(is_done)
 }
 
 /// The marker of a journal's run, and the records that it left.
@@ -162,8 +169,8 @@ fn read(text: &str) -> Option<(String, BTreeMap<u64, Record>)> {
 }
 
 /// Deletes `record` if a read shows that it is still the one that the run of `marker` made: ids
-/// recur when a database is reset. Returns whether there is nothing more to do about it.
-fn settle(session: &Session, record: &Record, marker: &str) -> bool {
+/// recur when a database is reset.
+fn settle(session: &Session, record: &Record, marker: &str) -> Progress {
     let leads_here = |call: &Call| {
         call.message(session)
             .is_ok_and(|message| message.url.as_str() == call.url)
@@ -174,7 +181,7 @@ fn settle(session: &Session, record: &Record, marker: &str) -> bool {
         .map(Call::describe)
         .filter(|_| record.calls().all(leads_here))
     else {
-        return false;
+        return Progress::Later;
     };
     let give_up = |reason: &str| {
         cleanup::report_leak(
@@ -182,18 +189,20 @@ fn settle(session: &Session, record: &Record, marker: &str) -> bool {
             &name,
             &format!("a killed run made it, and {reason}"),
         );
-        true
+        Progress::Done
     };
     let Some(read) = &record.read else {
         return give_up("the API has no read to show that it is still the same record");
     };
-    let Ok(answer) = read.send(session) else {
-        return false;
+    let answer = match read.send(session) {
+        Ok(answer) => answer,
+        Err(problem) if problem.class == Class::Environment => return Progress::NoAnswer,
+        Err(_) => return Progress::Later,
     };
     let is_marked = |text: &str| text.to_ascii_lowercase().contains(marker);
     match answer.status() {
-        404 | 410 => true,
-        401 | 429 | 500.. => false,
+        404 | 410 => Progress::Done,
+        401 | 429 | 500.. => Progress::Later,
         200..300
             if is_marked(&read.url)
                 || is_marked(&String::from_utf8_lossy(&answer.response.body)) =>
@@ -203,9 +212,10 @@ fn settle(session: &Session, record: &Record, marker: &str) -> bool {
                     let record = session.redactor().text(&name).into_owned();
                     let words = format!("deleted what a killed run had left: {record}");
                     session.announce(&Event::Swept { record }, &words);
-                    true
+                    Progress::Done
                 }
-                Err(obstacle) => !obstacle.is_passing && give_up(&obstacle.reason),
+                Err(obstacle) if obstacle.is_passing => Progress::Later,
+                Err(obstacle) => give_up(&obstacle.reason),
             }
         }
         _ => give_up("a read does not show that run's marker in it"),

@@ -13,6 +13,7 @@ mod service;
 mod silence;
 mod style;
 mod transport;
+mod turns;
 
 pub use answer::{Answer, Ending};
 pub use auth::{Credentials, has_credentials};

@@ -9,6 +9,7 @@ use url::Url;
 use super::auth;
 use super::pace::Pace;
 use super::silence::Silence;
+use super::turns::Turns;
 use crate::contract::AuthScheme;
 use crate::http::parse_url;
 use crate::http::{client_builder_for, root_cause};
@@ -28,6 +29,7 @@ pub struct Service {
     pub is_scheme_forced: bool,
     pub pace: Pace,
     pub silence: Silence,
+    pub turns: Turns,
     #[cfg(feature = "oauth2")]
     pub tokens: super::oauth2::Tokens,
     /// Without the client certificate, and with it.
@@ -49,6 +51,7 @@ impl Service {
             name: name.to_owned(),
             pace: Pace::new(&session.settings, &base_url)?,
             silence: Silence::default(),
+            turns: Turns::default(),
             base_url,
             is_scheme_forced: forced.is_some(),
             scheme: forced.unwrap_or(described),

@@ -64,6 +64,7 @@ fn attempt(
     message: &Arc<Message>,
     mut request: reqwest::Request,
 ) -> Result<Arc<Answer>, Problem> {
+    let _turn = message.service.turns.take(&message.operation);
     let silence = &message.service.silence;
     if silence.has_hung() {
         let origin = message.url.origin().ascii_serialization();
