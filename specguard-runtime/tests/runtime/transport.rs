@@ -135,3 +135,16 @@ fn a_server_that_hangs_up_is_the_environment_and_no_write_is_repeated() {
     });
     assert_eq!(CONNECTIONS.load(Ordering::SeqCst), 1);
 }
+
+#[test]
+fn a_server_that_takes_one_request_at_a_time_fails_no_test() {
+    let (rig, inside) = (Rig::new(), AtomicU32::new(0));
+    rig.server.script(move |_| {
+        let is_busy = inside.fetch_add(1, Ordering::SeqCst) > 0;
+        std::thread::sleep(Duration::from_millis(2));
+        inside.fetch_sub(1, Ordering::SeqCst);
+        is_busy.then(|| StatusCode::SERVICE_UNAVAILABLE.into_response())
+    });
+    let work = || rig.passes(|| (0..10).for_each(|_| drop(read())));
+    std::thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(work)));
+}

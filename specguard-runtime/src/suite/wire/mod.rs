@@ -3,6 +3,7 @@
 mod answer;
 mod auth;
 mod body;
+mod crowd;
 pub mod curl;
 mod message;
 #[cfg(feature = "oauth2")]

@@ -7,6 +7,7 @@ use reqwest_middleware::ClientWithMiddleware;
 use url::Url;
 
 use super::auth;
+use super::crowd::Crowd;
 use super::pace::Pace;
 use super::silence::Silence;
 use super::turns::Turns;
@@ -28,6 +29,7 @@ pub struct Service {
     /// Whether `SPECGUARD_AUTH` chose the scheme, which then holds for every operation.
     pub is_scheme_forced: bool,
     pub pace: Pace,
+    pub crowd: Crowd,
     pub silence: Silence,
     pub turns: Turns,
     #[cfg(feature = "oauth2")]
@@ -50,6 +52,7 @@ impl Service {
         Ok(Self {
             name: name.to_owned(),
             pace: Pace::new(&session.settings, &base_url)?,
+            crowd: Crowd::default(),
             silence: Silence::default(),
             turns: Turns::default(),
             base_url,

@@ -25,23 +25,37 @@ pub fn exchange(session: &Session, message: &Arc<Message>) -> Result<Arc<Answer>
     let mut patience = session.settings.max_wait;
     let mut retries = 0;
     loop {
-        let answer = signed_in(session, message)?;
-        let wait = pace::requested_wait(&answer, retries).filter(|wait| *wait <= patience);
+        let (answer, was_crowded_out) = in_turn(session, message)?;
+        let wait = pace::requested_wait(&answer, retries);
+        let wait = wait
+            .or(was_crowded_out.then_some(Duration::ZERO))
+            .filter(|wait| *wait <= patience);
         let Some(wait) = wait.filter(|_| retries < MAX_RETRIES && !message.is_impatient) else {
             session.note_answer(&message.operation.key, answer.status());
             return Ok(answer);
         };
         let milliseconds = wait.as_millis() as u64;
-        let words = format!(
-            "waiting {wait:.1?}, as {} answered {}",
-            message.operation.key,
-            answer.status()
-        );
+        let (key, status) = (&message.operation.key, answer.status());
+        let words = match wait {
+            Duration::ZERO => format!("trying again, as {key} answered {status}"),
+            _ => format!("waiting {wait:.1?}, as {key} answered {status}"),
+        };
         session.announce(&Event::Waited { milliseconds }, &words);
         message.service.pace.pause(wait);
         patience -= wait;
         retries += 1;
     }
+}
+
+/// Sends `message` when the other requests leave room, and says whether they still crowded it out.
+fn in_turn(session: &Session, message: &Arc<Message>) -> Result<(Arc<Answer>, bool), Problem> {
+    let service = &message.service;
+    let _turn = service.turns.take(&message.operation);
+    let pass = service.crowd.join();
+    let answer = signed_in(session, message)?;
+    let is_overloaded = answer.response.status == StatusCode::SERVICE_UNAVAILABLE;
+    let was_crowded_out = service.crowd.was_in_the_way(&pass, is_overloaded);
+    Ok((answer, was_crowded_out))
 }
 
 /// Sends `message`, and once more with a new token if the server refuses the old one.
@@ -64,7 +78,6 @@ fn attempt(
     message: &Arc<Message>,
     mut request: reqwest::Request,
 ) -> Result<Arc<Answer>, Problem> {
-    let _turn = message.service.turns.take(&message.operation);
     let silence = &message.service.silence;
     if silence.has_hung() {
         let origin = message.url.origin().ascii_serialization();
