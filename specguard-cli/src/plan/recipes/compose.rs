@@ -285,8 +285,13 @@ impl<'p, 'a> Composer<'p, 'a> {
                 ..target.clone()
             });
         }
+        // The runtime follows a rename only of the key that it deletes the record by.
+        let lifetime = self.planner.catalogue.lifetime(target.setup);
+        let usual_key = lifetime.and_then(|lifetime| lifetime.key.as_ref());
+        let is_other_key = usual_key.is_some_and(|key| key.source != target.source);
         let repeats =
-            (self.entry.is("PUT") || (site.required && is_id(&site.name))) && self.is_key(site);
+            (self.entry.is("PUT") || is_other_key || (site.required && is_id(&site.name)))
+                && self.is_key(site);
         repeats.then(|| Link {
             reason: "it is the key in the path".to_owned(),
             ..target.clone()

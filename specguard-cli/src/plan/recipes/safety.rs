@@ -17,14 +17,14 @@ const DRASTIC: &str = "logout signout logoff shutdown restart reboot reset purge
 
 /// Actions that work something out and store nothing.
 const COMPUTING: &str = "search query list find filter lookup validate verify check preview render markdown markup \
-    convert calculate estimate parse format count get echo ping";
+    convert calculate paginate estimate parse format count get echo ping";
 
 /// Whether `entry` is a POST only because its input is too big for a URL.
 pub fn only_computes(entry: &Entry) -> bool {
     let by_path = entry
         .route
         .last_literal()
-        .is_some_and(|word| is_one_of(last_word(word), COMPUTING));
+        .is_some_and(|word| is_one_of(last_word(word), COMPUTING) || word.starts_with("count_"));
     let by_name = has_word(&entry.verbs, "search render validate preview calculate");
     let writes = entry.documents("201")
         || entry.says_create()

@@ -8,6 +8,7 @@ use specguard_runtime::contract::Source;
 use super::bindings::kinds_named_by;
 use super::catalogue::{Catalogue, Entry, OpId, Slot};
 use super::keys::{Key, SURE, Wanted, keys};
+use super::record::Record;
 use crate::plan::words::{has_word, is_id, noun, snake};
 
 /// Verbs of a POST that does something other than add a record to its collection.
@@ -76,13 +77,25 @@ impl<'a> Catalogue<'a> {
         let route = &entry.route;
         let wanted = self.wanted(entry, slot);
         let mut found = Vec::new();
-        // `/pets/by-name/{name}` is another way into `/pets`.
+        // `/pets/by-name/{name}` and `/pets/name/{name}` are other ways into `/pets`.
+        let names_a_field = |word: &str| {
+            let creates = |end| {
+                self.at(route.shape(end))
+                    .filter(|maker| adds_to_collection(maker))
+            };
+            let records = creates(slot.start - 1).flat_map(|maker| &maker.returned);
+            matches!(&wanted[..], [hole] if hole.name == word)
+                && creates(slot.start).next().is_none()
+                && records
+                    .flat_map(Record::own_fields)
+                    .any(|field| field.name == word)
+        };
         let is_other_way = slot.start > 1
             && route.hole(slot.start - 1).is_none()
             && route
                 .literals(slot.start)
                 .next_back()
-                .is_some_and(|word| word.starts_with("by_"));
+                .is_some_and(|word| word.starts_with("by_") || names_a_field(word));
         let nested: Vec<&Entry> = self
             .at(route.shape(slot.start - usize::from(is_other_way)))
             .filter(|maker| adds_to_collection(maker))

@@ -281,3 +281,23 @@ fn a_record_that_a_create_refers_to_is_shared_unless_it_may_be_the_conflict() {
         planned.assert_code("POST /books", &[need]);
     }
 }
+
+#[test]
+fn a_segment_that_names_a_field_is_another_way_to_the_record() {
+    let planned = Planned::new(json!({
+        "POST /flows": creates_named(),
+        "GET /flows/name/{name}": {},
+        "DELETE /flows/name/{name}": {},
+        "DELETE /flows/{id}": {},
+        "GET /flows/run/{run}": {},
+        "PATCH /flows/name/{name}": { "requestBody": content(record(json!({ "name": "string" }))) },
+    }));
+    planned.assert_code(
+        "PATCH /flows/name/{name}",
+        &[r#".set("/name", flow.get("/name"))"#],
+    );
+    planned.assert_code("GET /flows/name/{name}", &[r#"flow.get("/name")"#]);
+    assert!(!planned.code("GET /flows/run/{run}").contains("setup::flow"));
+    let delete = &planned.contract("POST /flows")["creates"]["delete"];
+    assert_eq!(delete["operation"], "DELETE /flows/{id}");
+}
