@@ -45,8 +45,8 @@ impl<'a> Entry<'a> {
     fn new(api: &'a Api, id: OpId, operation: &'a Operation) -> Self {
         let route = Route::of(api, operation);
         let kind = route
-            .literals(route.resource_len())
-            .next_back()
+            .uploads_to()
+            .or_else(|| route.literals(route.resource_len()).next_back())
             .map(noun)
             .unwrap_or_default();
         let returned = Record::returned(api, operation, &kind);

@@ -103,6 +103,11 @@ impl<'a> Catalogue<'a> {
         for maker in &nested {
             found.extend(self.candidate(maker, &wanted, "the path nests under it", 1000));
         }
+        let uploads = self.at(&format!("{}/upload", route.shape(slot.start)));
+        for maker in uploads.filter(|maker| nested.is_empty() && uploads_a_record(maker)) {
+            let candidate = self.candidate(maker, &wanted, "it uploads to this collection", 900);
+            found.extend(candidate.filter(|candidate| !candidate.guess));
+        }
         for maker in self.at(route.shape(slot.end)) {
             found.extend(self.on_own_path(maker, slot, !nested.is_empty()));
         }
@@ -257,6 +262,21 @@ pub fn adds_to_collection(entry: &Entry) -> bool {
         .last_literal()
         .is_some_and(|word| has_word(word, "delete remove update edit"));
     !spelled && (entry.documents("201") || !other_verb())
+}
+
+/// Whether `entry` uploads a new record, and not into one that it names by its id.
+fn uploads_a_record(entry: &Entry) -> bool {
+    let mut sent = entry.sent.iter().flat_map(Record::own_fields);
+    let names_one = |name: &str| {
+        is_id(name)
+            && kinds_named_by(name)
+                .first()
+                .is_none_or(|kind| *kind == entry.kind)
+    };
+    adds_to_collection(entry)
+        && entry.route.uploads_to().is_some()
+        && entry.needs_only_a_path()
+        && !sent.any(|field| names_one(&field.name))
 }
 
 /// Whether a key of this name follows from the content, so that no client can choose it.

@@ -141,11 +141,12 @@ fn envelope<'a>(api: &'a Api, flat: &Flat<'a>, kind: &str, in_list: bool) -> Opt
     let mut containers = Vec::new();
     let mut has_key = false;
     for (key, node) in &flat.properties {
-        let (name, child) = (snake(key), api.flatten(node));
+        let (name, child) = (snake(key), first_variant(api, node));
         match child.main_type() {
             Some(JsonType::Object) => containers.push((*key, name, false)),
             Some(JsonType::Array) if !in_list => {
-                let of_records = api.flatten(&child.items).main_type() == Some(JsonType::Object);
+                let of_records =
+                    first_variant(api, &child.items).main_type() == Some(JsonType::Object);
                 containers
                     .extend((of_records || noun(&name) == kind).then_some((*key, name, true)));
             }

@@ -75,6 +75,16 @@ impl Route {
         self.len() - usize::from(spelled_out && self.len() > 1)
     }
 
+    /// The collection that a path such as `/files/upload` puts a record into.
+    pub fn uploads_to(&self) -> Option<&str> {
+        match &self.segments[..] {
+            [.., Segment::Literal(plural), Segment::Literal(verb)] if verb == "upload" => {
+                (singular(plural) != *plural).then_some(plural)
+            }
+            _ => None,
+        }
+    }
+
     /// What the first `length` segments have in common with those of any other such path.
     pub fn shape(&self, length: usize) -> &str {
         &self.shapes[length]

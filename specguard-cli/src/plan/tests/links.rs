@@ -301,3 +301,37 @@ fn a_segment_that_names_a_field_is_another_way_to_the_record() {
     let delete = &planned.contract("POST /flows")["creates"]["delete"];
     assert_eq!(delete["operation"], "DELETE /flows/{id}");
 }
+
+#[test]
+fn an_envelope_may_hold_one_of_several_kinds() {
+    let kinds = [
+        json!({ "id": "string" }),
+        json!({ "id": "string", "size": "integer" }),
+    ];
+    let wrapped = record(json!({ "data": { "oneOf": kinds.map(record) } }));
+    let planned = Planned::new(json!({
+        "POST /configs": creates(record(json!({ "name": "string" })), wrapped),
+        "DELETE /configs/{config_id}": {},
+    }));
+    planned.assert_code(
+        "DELETE /configs/{config_id}",
+        &[r#"config.get("/data/id")"#],
+    );
+}
+
+#[test]
+fn an_upload_creates_a_record_unless_it_names_one() {
+    for (field, is_deleted) in [("name", true), ("dataset_id", false)] {
+        let returned = record(json!({ "dataset_id": "string" }));
+        let planned = Planned::new(json!({
+            "POST /datasets/upload": creates(record(json!({ field: "string" })), returned),
+            "DELETE /datasets/{id}": returns(record(json!({ "id": "string" }))),
+        }));
+        let delete = &planned.contract("POST /datasets/upload")["creates"]["delete"];
+        assert_eq!(
+            delete["operation"] == "DELETE /datasets/{id}",
+            is_deleted,
+            "{field}"
+        );
+    }
+}
