@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use serde_json::Value;
 use specguard_runtime::contract::Location;
 
-use super::statuses::{rejection, success};
+use super::statuses::{rejection, success, success_or_conflict};
 use super::twists::{Outcome, Twist};
 use super::{Planned, Subject, names};
 use crate::plan::message::{Message, Place};
@@ -312,7 +312,13 @@ impl<'s, 'p, 'a> Survey<'s, 'p, 'a> {
     ) -> Planned {
         let Spot { place, site, .. } = &self.spots[index];
         let (entry, place) = (self.subject.entry, &self.places[*place].0);
+        let is_fixed = |draft: &Draft| !draft.varies() && draft.as_link().is_none();
+        let may_be_taken = || {
+            entry.conflicts_over(&site.name)
+                && message.get(place, &site.pointer).is_some_and(is_fixed)
+        };
         let statuses = match twist.outcome() {
+            Outcome::Accepted if may_be_taken() => success_or_conflict(entry),
             Outcome::Accepted => success(entry),
             // A router may not even match a malformed path, and no body may be the wrong media type.
             Outcome::Rejected(_)

@@ -27,6 +27,14 @@ pub fn success(entry: &Entry) -> Statuses {
     }
 }
 
+/// For a valid request with a value that another record may hold already, such as a bound's edge.
+pub fn success_or_conflict(entry: &Entry) -> Statuses {
+    match success(entry) {
+        Statuses::Listed(listed) => Statuses::Listed([listed, vec![409]].concat()),
+        _ => Statuses::Listed(vec![200, 201, 202, 204, 409]),
+    }
+}
+
 /// For invalid input.
 pub fn rejection(entry: &Entry) -> Statuses {
     let listed = documented(entry, |status| status == 400 || status == 422);

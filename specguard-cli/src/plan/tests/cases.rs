@@ -255,3 +255,27 @@ fn a_field_that_a_conflict_names_is_drawn_anew() {
         ],
     );
 }
+
+#[test]
+fn the_edge_of_a_unique_field_may_be_taken() {
+    let bounded = json!({ "type": "integer", "minimum": 1, "maximum": 999 });
+    let mut create = creates(
+        record(json!({ "seat": bounded, "price": bounded })),
+        json!({}),
+    );
+    create["responses"]["409"] = json!({ "description": "Another ticket has this seat" });
+    Planned::new(json!({ "POST /tickets": create })).assert_code(
+        "POST /tickets",
+        &[
+            r#".set("/seat", 999).send().expect([201, 409])"#,
+            r#".set("/price", 999).send().expect(201)"#,
+        ],
+    );
+}
+
+#[test]
+fn a_host_that_must_fit_a_pattern_is_still_a_reserved_one() {
+    let domain = json!({ "type": "string", "pattern": "^[a-z0-9]+\\.[a-z]{2,4}$" });
+    Planned::new(json!({ "POST /zones": creates(record(json!({ "domain": domain })), json!({})) }))
+        .assert_code("POST /zones", &[r#"fresh("{unique}.test")"#]);
+}
