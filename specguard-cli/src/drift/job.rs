@@ -1,6 +1,7 @@
 //! Recording a baseline for one service, and guarding it.
 
 use std::convert::Infallible;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use specguard_runtime::exchange::Exchange;
@@ -15,7 +16,7 @@ use super::learn::Learner;
 use super::survey::Survey;
 use super::{DriftError, review};
 use crate::console;
-use crate::report::{Gate, Report};
+use crate::report::{Gate, Report, Rule};
 use crate::run::RunOptions;
 use crate::spec::{self, Api, LoadOptions, RouteMatcher};
 use crate::suite::SuiteDir;
@@ -154,6 +155,37 @@ impl Ready<'_> {
         )
     }
 
+    /// Asks the operations that gave no success again, one test at a time, and adds the successes
+    /// to `capture`. Tests that ran together may have used up a limit, such as one timer a user.
+    fn ask_again(
+        &self,
+        run: &RunOptions,
+        baseline: &Baseline,
+        silent: &[&String],
+        capture: &mut Capture,
+    ) -> Result<(), DriftError> {
+        let Source::Suite(suite) = &self.source else {
+            return Ok(());
+        };
+        let mut tests = suite.tests_by_operation()?;
+        let tests = silent.iter().filter_map(|key| tests.remove(*key)).flatten();
+        let alone = RunOptions {
+            jobs: Some(NonZeroUsize::MIN),
+            exact_tests: Some(tests.filter(|name| name.contains("::happy::")).collect()),
+            ..run.clone()
+        };
+        let mut shapes = match self.capture(&alone, Some(baseline), 1) {
+            Err(DriftError::NothingSeen(_)) => return Ok(()),
+            again => again?.shapes,
+        };
+        shapes.operations.retain(|key, answers| {
+            answers.statuses.retain(|status, _| is_success(*status));
+            silent.contains(&key) && !answers.statuses.is_empty()
+        });
+        capture.shapes = std::mem::take(&mut capture.shapes).merged(shapes);
+        Ok(())
+    }
+
     /// Compares, and returns how many findings the user's patterns hid.
     fn compare(&self, baseline: &Baseline, capture: &Capture, runs: u64) -> (Comparison, usize) {
         let mut comparison = compare::compare(
@@ -180,9 +212,16 @@ impl Ready<'_> {
 pub fn guard(job: &Job) -> Result<Report, DriftError> {
     let (ready, path) = (job.ready()?, job.baseline_path());
     let baseline = Baseline::load(&path)?;
-    let capture = ready.capture(&job.run, Some(&baseline), 1)?;
+    let mut capture = ready.capture(&job.run, Some(&baseline), 1)?;
     capture.check_it_got_through()?;
-    let (comparison, ignored) = ready.compare(&baseline, &capture, 1);
+    let (mut comparison, mut ignored) = ready.compare(&baseline, &capture, 1);
+    let findings = comparison.changes.iter().map(|change| &change.finding);
+    let silent = findings.filter(|finding| finding.rule == Rule::OperationUnanswered);
+    let silent = Vec::from_iter(silent.map(|finding| &finding.endpoint));
+    if !silent.is_empty() && capture.scope == Scope::Whole {
+        ready.ask_again(&job.run, &baseline, &silent, &mut capture)?;
+        (comparison, ignored) = ready.compare(&baseline, &capture, 1);
+    }
     let findings = comparison
         .changes
         .iter()

@@ -1,6 +1,11 @@
 //! `baseline` and `guard` around the generated petstore suite.
 
-use specguard_tests::{Demo, Sandbox};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
+use axum::http::StatusCode;
+use axum::routing::get;
+use serde_json::json;
+use specguard_tests::{Demo, Loopback, Sandbox};
 
 use crate::guard_command::{findings, refusing_port};
 
@@ -75,4 +80,31 @@ fn the_petstore_is_guarded() {
         .exits(2)
         .says("401");
     assert_eq!(sandbox.read(&baseline), recorded);
+}
+
+#[test]
+fn an_operation_is_unanswered_only_if_it_stays_so_when_asked_alone() {
+    static REFUSALS: AtomicU32 = AtomicU32::new(0);
+    let timer = async || match REFUSALS.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
+        Ok(_) => StatusCode::CONFLICT,
+        Err(_) => StatusCode::OK,
+    };
+    let router = axum::Router::new().route("/timer", get(timer));
+    let server = Loopback::serve(router.route("/health", get(async || ())));
+    let read = json!({ "get": { "responses": { "200": { "description": "Fine" } } } });
+    let paths = json!({ "/timer": read, "/health": read });
+    let sandbox = Sandbox::new();
+    let description = json!({ "openapi": "3.1.0", "info": { "title": "Timer" }, "paths": paths });
+    sandbox.write("api.json", description.to_string());
+    let suite = sandbox.generate("api.json", &[]);
+    let target = ["--suite", &suite, "--base-url", &server.url];
+    sandbox.run(&[&["baseline"], &target[..]].concat()).exits(0);
+    let guard = |refusals| {
+        REFUSALS.store(refusals, SeqCst);
+        sandbox.run(&[&["guard"], &target[..]].concat())
+    };
+    guard(1)
+        .says("Failed tests")
+        .never_says("operation_unanswered");
+    guard(2).exits(1).says("operation_unanswered");
 }
