@@ -9,11 +9,12 @@ use crate::console::{self, count};
 use crate::run::{RunOptions, RunReport};
 
 /// A marked test goes on to its later checks, so marking takes several runs, but at most so many.
-const MOST_RUNS: usize = 8;
+const MOST_RUNS: usize = 60;
 
 impl Loop<'_> {
     pub(super) fn settle(&self, passed: &Passed, outcome: &mut Outcome) -> Result<(), AutoError> {
         let first = self.suite.settings()?;
+        let mut is_confirmed = false;
         for _ in 0..MOST_RUNS {
             let red: Vec<String> = failed(&outcome.run).collect();
             if red.is_empty() {
@@ -25,7 +26,7 @@ impl Loop<'_> {
             let alone = if is_serial {
                 None
             } else {
-                Some(self.one_at_a_time(red, outcome)?)
+                Some(self.one_at_a_time(red.clone(), outcome)?)
             };
             if let Some(test) = alone.and_then(|alone| fails_otherwise(&outcome.run, &alone)) {
                 console::warn(format_args!(
@@ -55,8 +56,18 @@ impl Loop<'_> {
                 "Running again with {}",
                 count(settings.known_failures.len(), "known failure")
             ));
+            // One whole run shows that marks hold. Later marks touch only the tests that are red.
+            let is_red = |key: &String| before.skip.contains_key(key) || red.contains(key);
+            let keeps_jobs = settings.jobs == before.jobs;
+            let is_local = is_confirmed && keeps_jobs && settings.skip.keys().all(is_red);
+            is_confirmed = keeps_jobs;
             self.store("marked known failures", |stored| *stored = settings)?;
-            outcome.run = self.run_tests(None, &mut outcome.environment_retries)?;
+            let again =
+                self.run_tests(is_local.then_some(red), &mut outcome.environment_retries)?;
+            match is_local {
+                true => outcome.run.overlay(again),
+                false => outcome.run = again,
+            }
         }
         Ok(())
     }

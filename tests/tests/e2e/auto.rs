@@ -295,3 +295,35 @@ fn a_model_is_asked_where_the_rules_find_nothing() {
         .says("riddles.rs:")
         .says("sned");
 }
+
+#[test]
+fn marking_goes_on_until_every_check_of_a_test_is_known() {
+    let forgetful = async |method: Method| match method {
+        Method::POST => (StatusCode::CREATED, Json(json!({ "id": "n1" }))),
+        _ => (StatusCode::OK, Json(json!({ "id": "n1" }))),
+    };
+    let server = Loopback::serve(axum::Router::new().fallback(forgetful));
+    let field = |number| (format!("line{number}"), json!({ "type": "string" }));
+    let mut fields = serde_json::Map::from_iter((0..10).map(field));
+    fields.insert("id".into(), json!({ "type": "string", "readOnly": true }));
+    let schema = json!({ "type": "object", "properties": fields });
+    let note = json!({ "content": { "application/json": { "schema": schema } } });
+    let paths = json!({
+        "/notes": { "post": { "requestBody": note, "responses": { "201": note } } },
+        "/notes/{id}": { "get": { "responses": { "200": note } }, "delete": { "responses": { "200": {} } } },
+    });
+    let sandbox = Sandbox::new();
+    let description = json!({ "openapi": "3.1.0", "info": { "title": "Notes" }, "paths": paths });
+    sandbox.write("api.json", description.to_string());
+    let suite = sandbox.generate("api.json", &[]);
+    let target = ["--suite", &suite, "--base-url", &server.url];
+    sandbox
+        .run(&[&["auto", "--mark-known"], &target[..]].concat())
+        .exits(0);
+    assert!(
+        sandbox
+            .read(&format!("{suite}/suite.yaml"))
+            .contains("/line9")
+    );
+    sandbox.run(&[&["run"], &target[..]].concat()).exits(0);
+}
