@@ -255,7 +255,8 @@ impl<'p, 'a> Subject<'p, 'a> {
     fn conflicts(&self) -> Option<Planned> {
         let entry = self.entry;
         let prose = entry
-            .conflicts()
+            .conflicts
+            .as_deref()
             .filter(|_| entry.is("POST") && self.composer.recipe.creates)?;
         let key = self
             .planner
@@ -276,7 +277,7 @@ impl<'p, 'a> Subject<'p, 'a> {
                 .iter()
                 .any(|field| message.get(&Place::Body, &field.pointer).is_some())
         };
-        let says_duplicate = has_word(&prose, "exists exist duplicate taken unique already");
+        let says_duplicate = has_word(prose, "exists exist duplicate taken unique already");
         let (start, guess) = match self.fullest() {
             _ if holds_one(self.valid) => (Start::Valid, None),
             (start, full) if holds_one(full) => (start, None),

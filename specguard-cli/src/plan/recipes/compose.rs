@@ -179,7 +179,6 @@ impl<'p, 'a> Composer<'p, 'a> {
 
     /// Calls `work` with the maker of values for `place`.
     pub fn values<T>(&self, place: &Place, work: impl FnOnce(Values<'_, 'a>) -> T) -> T {
-        let conflicts = self.entry.conflicts();
         let is_update = !self.recipe.creates
             && (self.entry.is("PUT") || self.entry.is("PATCH") || self.entry.is_item());
         work(Values {
@@ -193,7 +192,7 @@ impl<'p, 'a> Composer<'p, 'a> {
                 .lifetime(self.entry.id)
                 .and_then(|lifetime| lifetime.key.as_ref()?.chosen_in.as_deref()),
             stored: !self.entry.is_read() && !only_computes(self.entry),
-            conflicts: conflicts.as_deref(),
+            conflicts: self.entry.conflicts.as_deref(),
             variant: u64::from(is_update && *place == Place::Body),
         })
     }

@@ -35,6 +35,8 @@ pub struct Entry<'a> {
     pub schema_kind: Option<String>,
     /// Its id and the first word of its summary, in snake_case.
     pub verbs: String,
+    /// What it says about conflicts, in snake_case, if it documents any.
+    pub conflicts: Option<String>,
     pub returned: Option<Record<'a>>,
     /// Whether it returns bare strings or numbers where others return records.
     pub returns_scalars: bool,
@@ -70,6 +72,10 @@ impl<'a> Entry<'a> {
                 "{}_{first_word}",
                 snake(operation.id.as_deref().unwrap_or_default())
             ),
+            conflicts: operation
+                .responses
+                .get("409")
+                .map(|response| snake(&response.description)),
             returns_scalars: matches!(returned_type, Some(JsonType::String | JsonType::Integer)),
             sent: Record::sent(api, operation, &kind),
             operation,
@@ -91,15 +97,10 @@ impl<'a> Entry<'a> {
         self.operation.responses.contains_key(status)
     }
 
-    /// What it says about conflicts, in snake_case, if it documents any.
-    pub fn conflicts(&self) -> Option<String> {
-        let response = self.operation.responses.get("409")?;
-        Some(snake(&response.description))
-    }
-
     /// Whether what it says about conflicts has this snake_case name in it.
     pub fn conflicts_over(&self, name: &str) -> bool {
-        self.conflicts()
+        self.conflicts
+            .as_ref()
             .is_some_and(|prose| format!("_{prose}_").contains(&format!("_{name}_")))
     }
 

@@ -27,7 +27,7 @@ impl<'a> Catalogue<'a> {
         if is_one_of(&site.name, PROSE) || self.is_own_login(entry, site) {
             return found;
         }
-        let is_needed = || site.required || self.is_required_at_first(entry, site);
+        let is_needed = || self.is_needed(entry, site);
         for (rank, kind) in kinds_named_by(&wanted.name).iter().enumerate() {
             // A branch's `branch_name` is its own name, whereas its `parent_branch_id` is a link.
             // `POST /teams/{id}/users` with `user_id` or `users` only brings in what is made further up.
@@ -104,8 +104,12 @@ impl<'a> Catalogue<'a> {
         found
     }
 
-    /// Whether `entry` updates a record whose create requires the field. Both then link it alike.
-    fn is_required_at_first(&self, entry: &Entry, site: &Site) -> bool {
+    /// Whether `entry` requires the field, or updates a record whose create does. Both then link
+    /// it alike.
+    fn is_needed(&self, entry: &Entry, site: &Site) -> bool {
+        if site.required || !entry.is_item() {
+            return site.required;
+        }
         let collection = entry
             .route
             .shape(entry.route.resource_len().saturating_sub(1));
@@ -115,7 +119,7 @@ impl<'a> Catalogue<'a> {
         let mut fields = creates
             .flat_map(|maker| &maker.sent)
             .flat_map(|record| &record.fields);
-        entry.is_item() && fields.any(|field| field.required && field.pointer == site.pointer)
+        fields.any(|field| field.required && field.pointer == site.pointer)
     }
 
     /// `maker` as a candidate for a field. An id that no name leads to is the key that paths use.
@@ -159,9 +163,8 @@ impl<'a> Catalogue<'a> {
         };
         let named = kinds_named_by(&wanted.name).pop();
         // A wrong guess for a required id does no worse than a random one.
-        let is_worth_a_guess = |kind: &String| {
-            site.required || is_one_of(kind, ROLES) || self.is_required_at_first(entry, site)
-        };
+        let is_worth_a_guess =
+            |kind: &String| is_one_of(kind, ROLES) || self.is_needed(entry, site);
         if named.filter(is_person).filter(is_worth_a_guess).is_none() {
             return Vec::new();
         }

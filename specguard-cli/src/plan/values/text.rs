@@ -169,10 +169,11 @@ pub fn candidates(name: &str, flat: &Flat, variant: u64, least: u64, most: u64) 
         .patterns
         .iter()
         .filter_map(|pattern| matching(pattern, usual_length));
-    let formatted = format_of(name, flat).and_then(|format| shaped(format, variant));
+    let format = format_of(name, flat);
+    let formatted = format.and_then(|format| shaped(format, variant));
     // For a pattern that takes only short labels. This domain is reserved too.
-    let short_host = (format_of(name, flat) == Some("hostname"))
-        .then(|| Template(vec![Piece::Unique, Piece::text(".test")]));
+    let short_host =
+        (format == Some("hostname")).then(|| Template(vec![Piece::Unique, Piece::text(".test")]));
     let unique = formatted
         .into_iter()
         .chain(short_host)
