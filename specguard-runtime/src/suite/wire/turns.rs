@@ -1,10 +1,10 @@
-//! Keeps the creates and the deletes of one kind of record apart.
+//! Keeps the creates and the deletes of one service apart.
 //!
-//! The two tend to take a server's locks in opposite orders. A deadlock between them would fail
-//! tests by chance, or hang the server with the suite's records still in it.
+//! The two tend to take a server's locks in opposite orders, and a delete takes those of other
+//! kinds of record too, as it cascades. A deadlock between them would fail tests by chance, or hang
+//! the server with the suite's records still in it.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 
 use crate::suite::catalog::Operation;
 use crate::suite::lock;
@@ -16,12 +16,8 @@ enum Side {
     Delete,
 }
 
-/// The kinds of record of one service, each by the operation that deletes it.
 #[derive(Default)]
-pub struct Turns(Mutex<HashMap<String, Arc<Kind>>>);
-
-#[derive(Default)]
-struct Kind {
+pub struct Turns {
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -36,22 +32,19 @@ struct State {
 }
 
 /// A request's place among those under way, until it is dropped.
-pub struct Turn(Arc<Kind>);
+pub struct Turn<'a>(&'a Turns);
 
 impl Turns {
     /// Waits until `operation` may be sent. Requests of one side go together.
-    pub fn take(&self, operation: &Operation) -> Option<Turn> {
-        let creates = operation.contract.creates.as_ref();
-        match creates.and_then(|creates| creates.delete.as_ref()) {
-            Some(delete) => Some(self.wait(&delete.operation, Side::Create)),
-            None => (operation.method == http::Method::DELETE)
-                .then(|| self.wait(&operation.key, Side::Delete)),
+    pub fn take(&self, operation: &Operation) -> Option<Turn<'_>> {
+        match operation.contract.creates {
+            Some(_) => Some(self.wait(Side::Create)),
+            None => (operation.method == http::Method::DELETE).then(|| self.wait(Side::Delete)),
         }
     }
 
-    fn wait(&self, kind: &str, side: Side) -> Turn {
-        let kind = Arc::clone(lock(&self.0).entry(kind.to_owned()).or_default());
-        let mut state = lock(&kind.state);
+    fn wait(&self, side: Side) -> Turn<'_> {
+        let mut state = lock(&self.state);
         // Nobody joins a round while the other side waits, so neither starves.
         if state.under_way == 0 || (state.side == side && state.waiting == [0, 0]) {
             state.side = side;
@@ -60,15 +53,15 @@ impl Turns {
             let round = state.rounds[side as usize];
             state.waiting[side as usize] += 1;
             let is_early = |state: &mut State| state.rounds[side as usize] == round;
-            let waited = kind.changed.wait_while(state, is_early);
+            let waited = self.changed.wait_while(state, is_early);
             state = waited.unwrap_or_else(PoisonError::into_inner);
         }
         drop(state);
-        Turn(kind)
+        Turn(self)
     }
 }
 
-impl Drop for Turn {
+impl Drop for Turn<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.0.state);
         state.under_way -= 1;
@@ -93,14 +86,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn requests_of_one_side_or_of_other_kinds_go_together() {
+    fn requests_of_one_side_go_together() {
         let turns = Turns::default();
-        let held = [
-            turns.wait("pets", Side::Create),
-            turns.wait("pets", Side::Create),
-            turns.wait("toys", Side::Delete),
-        ];
-        assert_eq!(lock(&held[0].0.state).under_way, 2);
+        let _held = [turns.wait(Side::Create), turns.wait(Side::Create)];
+        assert_eq!(lock(&turns.state).under_way, 2);
     }
 
     #[test]
@@ -110,7 +99,7 @@ mod tests {
             let mut rng = fastrand::Rng::with_seed(seed);
             for _ in 0..300 {
                 let side = [Side::Create, Side::Delete][rng.usize(..2)];
-                let _turn = turns.wait("pets", side);
+                let _turn = turns.wait(side);
                 inside[side as usize].fetch_add(1, SeqCst);
                 std::thread::yield_now();
                 assert_eq!(inside[1 - side as usize].load(SeqCst), 0);
