@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
+use specguard_runtime::events::Class;
 use specguard_runtime::exchange::Exchange;
 use specguard_runtime::recording::{self, RECORD_DIR_VARIABLE, Reader};
 use specguard_runtime::redact::Redactor;
@@ -14,11 +15,12 @@ use super::DriftError;
 use super::compare::Scope;
 use super::evidence::{Routes, Shapes, is_success};
 use super::proxy::{self, Proxy};
+use crate::console::{self, count};
 use crate::files::FileError;
 use crate::interrupt;
 use crate::report::FailedTest;
 use crate::report::stored::{self, Stored};
-use crate::run::{self, RunError, RunOptions, Verdict};
+use crate::run::{self, Cause, RunError, RunOptions, Verdict};
 use crate::suite::SuiteDir;
 
 /// Where the responses come from.
@@ -117,6 +119,14 @@ impl Capture {
             self.doubt = Some(format!(
                 "no test found a fault, but some were blocked{}. `specguard run` shows them all",
                 cause.unwrap_or_default()
+            ));
+        }
+        let is_cut_off = |cause: &Cause| cause.example.class == Class::Environment;
+        if let Some(outage) = report.causes().into_iter().find(is_cut_off) {
+            console::warn(format_args!(
+                "{} did not get through, so operations may be missing from this run: {}",
+                count(outage.tests.len(), "test"),
+                outage.example.cause
             ));
         }
         let faults = report.tests.iter().filter_map(|test| {

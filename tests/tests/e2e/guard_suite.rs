@@ -107,4 +107,19 @@ fn an_operation_is_unanswered_only_if_it_stays_so_when_asked_alone() {
         .says("Failed tests")
         .never_says("operation_unanswered");
     guard(2).exits(1).says("operation_unanswered");
+
+    // A baseline that an outage has thinned says so.
+    let down = async || StatusCode::BAD_GATEWAY;
+    let router = axum::Router::new().route("/timer", get(down));
+    let server = Loopback::serve(router.route("/health", get(async || ())));
+    sandbox
+        .run(&[
+            "baseline",
+            "--force",
+            "--suite",
+            &suite,
+            "--base-url",
+            &server.url,
+        ])
+        .says("1 test did not get through");
 }
