@@ -59,14 +59,13 @@ pub fn expand(operation: &str, module: TokenStream) -> syn::Result<TokenStream> 
                 ::specguard_runtime::call(#operation)
             }
 
-            #(mod #kinds {
-                #[allow(unused_imports)]
-                use super::*;
+            #[allow(dead_code)]
+            fn __has_run(name: &str, case: fn()) -> bool {
+                crate::SUITE.case(::core::module_path!(), name, case)
+            }
 
-                #[allow(dead_code)]
-                fn __run(name: &str, case: fn()) {
-                    crate::SUITE.case(::core::module_path!(), name, case);
-                }
+            #(mod #kinds {
+                use super::*;
 
                 #(#tests)*
             })*
@@ -165,13 +164,14 @@ fn test(kind: &Ident, attributes: &[TokenTree], tokens: &mut Tokens) -> syn::Res
         let message = "a case takes no parameters: call a setup function for what it needs";
         return Err(Error::new(parameters.span(), message));
     }
-    let text = name.to_string();
-    // A nested function compiles faster than a closure.
-    let case = match returns {
-        [] => quote!(fn __case() #body),
-        _ => quote!(fn __case() { fn case() #(#returns)* #body case().unwrap() }),
+    let text = format!("{kind}::{name}");
+    let body = match returns {
+        [] => body.into(),
+        _ => quote!({ fn __case() #(#returns)* #body __case().unwrap() }),
     };
-    Ok(quote!(#(#attributes)* #[test] fn #name() { #case __run(#text, __case); }))
+    // The runtime calls the test once more, and then lets it through. One function for each case
+    // compiles faster than two, or than a closure.
+    Ok(quote!(#(#attributes)* #[test] fn #name() { if __has_run(#text, #name) {} else #body }))
 }
 
 /// A module keeps `valid` and `full` even when none of its cases calls them.

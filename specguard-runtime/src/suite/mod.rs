@@ -21,6 +21,7 @@ mod setup;
 mod test;
 mod wire;
 
+use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use checks::status::{CLIENT_ERROR, NO_CRASH, REJECTED, SUCCESS, Statuses};
@@ -68,11 +69,21 @@ impl Suite {
         test::run(self.session(), name.to_owned(), Box::new(body));
     }
 
-    /// What the macro calls. `module` starts with the name of the crate, which libtest leaves out.
+    /// What each `case` of the macro calls first. When libtest has called the case, this runs it as
+    /// a test and returns true. In that inner call it returns false, and the body runs.
     #[doc(hidden)]
-    pub fn case(&'static self, module: &str, name: &str, case: fn()) {
+    pub fn case(&'static self, module: &str, name: &str, case: fn()) -> bool {
+        thread_local!(static IS_INNER_CALL: Cell<bool> = const { Cell::new(false) });
+        if IS_INNER_CALL.take() {
+            return false;
+        }
+        // libtest leaves out the name of the crate.
         let module = module.split_once("::").map_or(module, |(_, rest)| rest);
-        self.test(&format!("{module}::{name}"), case);
+        self.test(&format!("{module}::{name}"), || {
+            IS_INNER_CALL.set(true);
+            case();
+        });
+        true
     }
 
     fn session(&'static self) -> &'static Session {
