@@ -23,6 +23,15 @@ pub fn has_word(name: &str, words: &str) -> bool {
     name.split('_').any(|word| is_one_of(word, words))
 }
 
+/// Whether snake_case prose has a snake_case name in it, as whole words, perhaps in the plural.
+pub fn mentions(prose: &str, name: &str) -> bool {
+    prose.match_indices(name).any(|(start, _)| {
+        let (before, after) = (&prose[..start], &prose[start + name.len()..]);
+        let ending = after.split('_').next();
+        (before.is_empty() || before.ends_with('_')) && matches!(ending, Some("" | "s" | "es"))
+    })
+}
+
 /// Whether `word` is one of the space-separated `words`.
 pub fn is_one_of(word: &str, words: &str) -> bool {
     // Planning asks this millions of times, and bytes split faster than text.
@@ -124,6 +133,17 @@ pub fn is_id(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn prose_mentions_only_whole_words() {
+        let prose = "invalid_username_or_serial_numbers_in_use";
+        for name in ["invalid", "username", "serial_number", "use"] {
+            assert!(mentions(prose, name), "{name}");
+        }
+        for name in ["id", "name", "user", "serial_num", ""] {
+            assert!(!mentions(prose, name), "{name}");
+        }
+    }
 
     #[test]
     fn plurals_become_singular() {

@@ -11,7 +11,7 @@ use super::keys::Key;
 use super::lifetimes::{Lifetime, lifetimes};
 use super::record::Record;
 use super::route::Route;
-use crate::plan::words::{has_word, is_one_of, noun, singular, snake};
+use crate::plan::words::{has_word, is_one_of, mentions, noun, singular, snake};
 use crate::spec::{Api, JsonType, Operation};
 
 /// Verbs that say that a new record comes of it.
@@ -101,7 +101,7 @@ impl<'a> Entry<'a> {
     pub fn conflicts_over(&self, name: &str) -> bool {
         self.conflicts
             .as_ref()
-            .is_some_and(|prose| format!("_{prose}_").contains(&format!("_{name}_")))
+            .is_some_and(|prose| mentions(prose, name))
     }
 
     pub fn schema(&self) -> Option<&'a str> {

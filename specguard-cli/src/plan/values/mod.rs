@@ -20,7 +20,7 @@ pub use text::{PROSE, is_stored_as_sent};
 pub use verify::{Check, Verifier, Violation};
 
 use super::resources::{ENVELOPES, INNER_PARTS};
-use super::words::{PEOPLE, has_word, is_id, is_one_of, noun};
+use super::words::{PEOPLE, has_word, is_id, is_one_of, mentions, noun};
 use crate::spec::{Api, Flat, JsonType};
 
 /// No text is made longer than this, whatever its bounds.
@@ -329,7 +329,7 @@ impl<'a> Values<'_, 'a> {
     /// Whether the operation says that two records cannot share the field's value.
     fn conflicts_over(&self, site: &Site) -> bool {
         self.conflicts
-            .is_some_and(|prose| prose.contains(&site.name))
+            .is_some_and(|prose| mentions(prose, &site.name))
     }
 
     fn texts(&self, site: &Site<'a>, is_shaped: bool) -> Vec<Draft> {
