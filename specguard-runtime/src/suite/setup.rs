@@ -13,8 +13,12 @@ use super::resource::Resource;
 use super::test::{self, Place};
 use crate::events::Class;
 
-/// How long the last running test waits for another, before it deletes the shared resources.
+/// The least time that the last running test waits for another, before it deletes the shared
+/// resources.
 const LINGER: Duration = Duration::from_millis(20);
+/// A long run waits longer, up to this. Else a busy machine would empty the pool at a chance
+/// moment, and the tests after it would meet other records than in other runs.
+const LONGEST_LINGER: Duration = Duration::from_secs(1);
 /// How long a shared setup that could not reach the server fails others without a new try.
 const OUTAGE: Duration = Duration::from_secs(1);
 
@@ -184,12 +188,14 @@ struct PoolState {
     running: usize,
     /// Whether tests have run side by side. If not, none will start until this one has ended.
     is_parallel: bool,
+    started: Option<Instant>,
 }
 
 impl Pool {
     pub fn enter(&self) {
         let mut state = lock(&self.state);
         state.running += 1;
+        state.started.get_or_insert_with(Instant::now);
         state.is_parallel |= state.running > 1;
         self.entered.notify_all();
     }
@@ -199,9 +205,11 @@ impl Pool {
         let mut state = lock(&self.state);
         state.running -= 1;
         if state.is_parallel && !state.slots.is_empty() {
+            let age = state.started.map(|started| started.elapsed());
+            let linger = (age.unwrap_or_default() / 100).clamp(LINGER, LONGEST_LINGER);
             let waited = self
                 .entered
-                .wait_timeout_while(state, LINGER, |state| state.running == 0);
+                .wait_timeout_while(state, linger, |state| state.running == 0);
             state = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
         (state.running == 0).then(|| {
