@@ -9,6 +9,7 @@
 //! | `GET /pets/{petId}` | [`OperationContract`] |
 //! | `#/$defs/Pet` | a shared schema as responses use it, in JSON Schema 2020-12 |
 //! | `known pets::get_pet::happy::gets_a_pet` | a list of [`KnownFailure`] |
+//! | `known GET /pets/{petId}` | the same, for every test that calls the operation |
 //!
 //! In a suite of several services, an operation's path starts with its service:
 //! `GET {billing}/invoices`.
@@ -249,7 +250,7 @@ pub enum Source {
     Literal(Value),
 }
 
-/// One check of one test that is known to fail, and how.
+/// One check that is known to fail, and how.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct KnownFailure {
     /// The status of the response that fails the check.

@@ -14,6 +14,10 @@ pub const EVENTS_DIR_VARIABLE: &str = "SPECGUARD_EVENTS_DIR";
 /// and exits with 130. That lets a parent stop it on any platform, and by dying too.
 pub const STOP_WITH_STDIN_VARIABLE: &str = "SPECGUARD_STOP_WITH_STDIN";
 
+/// When this variable is set, a test goes on past a failed check as it would if that were a known
+/// failure, and fails at its end. One run then shows every check that there is to mark.
+pub const KEEP_GOING_VARIABLE: &str = "SPECGUARD_KEEP_GOING";
+
 /// Something that happened in a suite. A `test` is the name that libtest prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -107,6 +111,8 @@ pub struct Failure {
     pub message: String,
     /// The check that failed, in the form that would mark it as known.
     pub check: Option<KnownFailure>,
+    /// Whether the body broke its schema, which another test may see or miss with other records.
+    pub breaks_schema: bool,
     /// The status of the response, if there was one.
     pub status: Option<u16>,
     /// The start of the response body.

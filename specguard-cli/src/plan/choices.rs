@@ -39,6 +39,10 @@ pub struct Input {
 pub struct Mark {
     /// The test, as `cargo test` names it.
     pub test: String,
+    /// For a body that breaks its schema: the operation that sent it. Which test meets such a
+    /// record is chance, so the mark holds for all that call this operation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
     /// The status of the response.
     pub status: u16,
     /// A JSON Pointer with `*` for array indexes, `header:name`, or nothing.
@@ -52,7 +56,7 @@ pub struct Mark {
 
 impl Mark {
     /// The mark for one check of `test`.
-    pub fn new(test: &str, check: &KnownFailure) -> Self {
+    pub fn new(test: &str, operation: Option<&str>, check: &KnownFailure) -> Self {
         let KnownFailure {
             status,
             pointer,
@@ -61,6 +65,7 @@ impl Mark {
         } = check.clone();
         Self {
             test: test.to_owned(),
+            operation: operation.map(str::to_owned),
             status,
             pointer,
             rule,

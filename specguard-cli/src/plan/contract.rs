@@ -62,7 +62,9 @@ pub fn lines(planner: &Planner, called: &BTreeSet<OpId>) -> Vec<(String, Value)>
 
     let mut known: BTreeMap<&str, BTreeSet<KnownFailure>> = BTreeMap::new();
     for mark in &planner.settings.known_failures {
-        known.entry(&mark.test).or_default().insert(mark.check());
+        for holder in [&mark.test].into_iter().chain(&mark.operation) {
+            known.entry(holder).or_default().insert(mark.check());
+        }
     }
 
     let mut lines = vec![line("suite".to_owned(), &suite)];
@@ -76,7 +78,7 @@ pub fn lines(planner: &Planner, called: &BTreeSet<OpId>) -> Vec<(String, Value)>
     lines.extend(
         known
             .iter()
-            .map(|(test, checks)| line(format!("known {test}"), checks)),
+            .map(|(holder, checks)| line(format!("known {holder}"), checks)),
     );
     lines
 }

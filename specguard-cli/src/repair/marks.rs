@@ -3,27 +3,34 @@
 use specguard_runtime::events::{Class, Failure};
 
 use super::answer::Answer;
+use super::passed::Passed;
 use crate::plan::{ALL_FIELDS, Mark, SUCCEEDS};
-use crate::run::{RunReport, TestResult};
+use crate::run::RunReport;
 use crate::suite::settings::Settings;
 
-/// Records the failures of `tests` in `settings`. A failure that is no check, such as a panic in
-/// a hand-written test, stays red.
-pub fn mark<'t>(
-    settings: &mut Settings,
-    report: &RunReport,
-    tests: impl Iterator<Item = &'t TestResult>,
-) {
-    for failure in tests.flat_map(|test| &test.failures) {
+/// Records the failures of `report` in `settings`. A regression stays red, and so does a failure
+/// that is no check, such as a panic in a hand-written test.
+pub fn mark(settings: &mut Settings, report: &RunReport, passed: &Passed) {
+    let (regressions, failures): (Vec<_>, Vec<_>) = report
+        .failures()
+        .partition(|failure| passed.contains(&failure.test));
+    for failure in failures {
         let reason = || match failure.status.filter(|status| *status >= 400) {
             Some(_) => Answer::of(failure).quoted(),
             None => failure.cause.clone(),
         };
         match (remedy(report, failure), &failure.check) {
             (Remedy::Skip(key), _) => _ = settings.skip.entry(key).or_insert_with(reason),
-            (Remedy::Know, Some(check)) => settings
-                .known_failures
-                .push(Mark::new(&failure.test, check)),
+            (Remedy::Know, Some(check)) => {
+                let is_alike = |other: &&Failure| {
+                    other.operation == failure.operation && other.check == failure.check
+                };
+                // A mark for the whole operation would excuse such a regression too.
+                let is_wide = failure.breaks_schema && !regressions.iter().any(is_alike);
+                let operation = failure.operation.as_deref().filter(|_| is_wide);
+                let mark = Mark::new(&failure.test, operation, check);
+                settings.known_failures.push(mark);
+            }
             _ => {}
         }
     }
@@ -89,4 +96,50 @@ fn works(report: &RunReport, failure: &Failure) -> bool {
             .operation
             .as_ref()
             .is_some_and(|operation| report.has_reached(operation))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::run::{Status, TestResult};
+
+    fn red(test: &str, pointer: &str, breaks_schema: bool) -> TestResult {
+        let failure = json!({
+            "test": test, "class": "mismatch", "operation": "GET /pets", "cause": "", "message": "",
+            "check": {"status": 200, "pointer": pointer, "rule": "type", "seen": "null"},
+            "breaks_schema": breaks_schema, "status": 200,
+        });
+        TestResult {
+            name: test.to_owned(),
+            status: Status::Failed,
+            failures: vec![serde_json::from_value(failure).unwrap()],
+            output: String::new(),
+        }
+    }
+
+    #[test]
+    fn a_mark_covers_the_operation_only_for_a_schema_and_never_a_regression() {
+        let report = RunReport {
+            tests: vec![
+                red("a", "/born", true),
+                red("b", "/name", false),
+                red("c", "/owner", true),
+                red("once_green", "/owner", true),
+            ],
+            ..RunReport::default()
+        };
+        let mut settings = Settings::default();
+        mark(
+            &mut settings,
+            &report,
+            &Passed(["once_green".into()].into()),
+        );
+        let marks = settings.known_failures.iter();
+        assert_eq!(
+            Vec::from_iter(marks.map(|mark| (&*mark.test, mark.operation.as_deref()))),
+            [("a", Some("GET /pets")), ("b", None), ("c", None)]
+        );
+    }
 }

@@ -13,7 +13,7 @@ mod subject;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use specguard_runtime::events::Class;
+use specguard_runtime::events::{Class, KEEP_GOING_VARIABLE};
 
 pub use outcome::{Outcome, breaking_text};
 pub use prepare::{Preparation, prepare};
@@ -237,13 +237,14 @@ impl Loop<'_> {
         retries: &mut usize,
     ) -> Result<RunReport, AutoError> {
         let run = |exact_tests| {
-            run::run_suite(
-                self.suite,
-                &RunOptions {
-                    exact_tests,
-                    ..self.run.clone()
-                },
-            )
+            let mut options = RunOptions {
+                exact_tests,
+                ..self.run.clone()
+            };
+            if self.mark_known {
+                options.env.insert(KEEP_GOING_VARIABLE.into(), "1".into());
+            }
+            run::run_suite(self.suite, &options)
         };
         let mut report = run(tests)?;
         let mut waits = WAITS.iter();

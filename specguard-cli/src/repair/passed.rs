@@ -23,7 +23,7 @@ struct Stored {
 }
 
 #[derive(Debug, Default)]
-pub struct Passed(BTreeSet<String>);
+pub struct Passed(pub(super) BTreeSet<String>);
 
 impl Passed {
     pub fn read(suite: &SuiteDir) -> Result<Self, SuiteError> {

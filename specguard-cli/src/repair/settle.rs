@@ -3,13 +3,17 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
+use specguard_runtime::events::Failure;
+
 use super::passed::Passed;
 use super::{AutoError, Loop, Outcome, failed, marks};
 use crate::console::{self, count};
 use crate::run::{RunOptions, RunReport};
 
-/// A marked test goes on to its later checks, so marking takes several runs, but at most so many.
-const MOST_RUNS: usize = 60;
+/// A skipped test changes what others meet, so marking may take several runs, but at most so many.
+const MOST_RUNS: usize = 8;
+/// How many red tests run alone at first. Each further batch is four times as large.
+const FIRST_BATCH: usize = 50;
 
 impl Loop<'_> {
     pub(super) fn settle(&self, passed: &Passed, outcome: &mut Outcome) -> Result<(), AutoError> {
@@ -23,26 +27,13 @@ impl Loop<'_> {
             let before = self.suite.settings()?;
             let mut settings = before.clone();
             let is_serial = before.jobs == Some(NonZeroUsize::MIN);
-            let alone = if is_serial {
-                None
-            } else {
-                Some(self.one_at_a_time(red.clone(), outcome)?)
-            };
-            if let Some(test) = alone.and_then(|alone| fails_otherwise(&outcome.run, &alone)) {
+            if !is_serial && let Some(test) = self.fails_otherwise_alone(outcome)? {
                 console::warn(format_args!(
                     "{test} fails differently beside other tests, so suite.yaml now has `jobs: 1`"
                 ));
                 settings.jobs = Some(NonZeroUsize::MIN);
             } else {
-                marks::mark(
-                    &mut settings,
-                    &outcome.run,
-                    outcome
-                        .run
-                        .tests
-                        .iter()
-                        .filter(|test| !passed.contains(&test.name)),
-                );
+                marks::mark(&mut settings, &outcome.run, passed);
             }
             if settings == before {
                 break;
@@ -72,28 +63,38 @@ impl Loop<'_> {
         Ok(())
     }
 
-    fn one_at_a_time(
-        &self,
-        tests: Vec<String>,
-        outcome: &mut Outcome,
-    ) -> Result<RunReport, AutoError> {
+    /// A red test whose failures depend on what runs beside it. No mark would hold for it.
+    fn fails_otherwise_alone(&self, outcome: &mut Outcome) -> Result<Option<String>, AutoError> {
         let run = RunOptions {
             jobs: Some(NonZeroUsize::MIN),
             ..self.run.clone()
         };
-        Loop { run: &run, ..*self }.run_tests(Some(tests), &mut outcome.environment_retries)
+        let serial = Loop { run: &run, ..*self };
+        // One such test settles it, and crashes are the likeliest.
+        let mut red = Vec::from_iter(failed(&outcome.run));
+        let is_crash = |failure: &Failure| failure.status >= Some(500);
+        red.sort_by_cached_key(|test| !failures(&outcome.run, test).any(is_crash));
+        let mut size = FIRST_BATCH;
+        while !red.is_empty() {
+            let batch = Vec::from_iter(red.drain(..size.min(red.len())));
+            let alone = serial.run_tests(Some(batch.clone()), &mut outcome.environment_retries)?;
+            let differs = |test: &String| causes(&outcome.run, test) != causes(&alone, test);
+            if let Some(test) = batch.into_iter().find(differs) {
+                return Ok(Some(test));
+            }
+            size *= 4;
+        }
+        Ok(None)
     }
 }
 
-/// A test whose failures depend on what runs beside it. No mark would hold for it.
-fn fails_otherwise(together: &RunReport, alone: &RunReport) -> Option<String> {
-    let causes = |report: &'_ RunReport, test: &str| -> BTreeSet<String> {
-        report
-            .test(test)
-            .iter()
-            .flat_map(|test| &test.failures)
-            .map(|failure| failure.cause.clone())
-            .collect()
-    };
-    failed(together).find(|test| causes(together, test) != causes(alone, test))
+fn failures<'r>(report: &'r RunReport, test: &str) -> impl Iterator<Item = &'r Failure> + use<'r> {
+    let test = report.test(test);
+    test.into_iter().flat_map(|test| &test.failures)
+}
+
+fn causes<'r>(report: &'r RunReport, test: &str) -> BTreeSet<&'r str> {
+    failures(report, test)
+        .map(|failure| failure.cause.as_str())
+        .collect()
 }

@@ -127,6 +127,7 @@ impl TestResult {
             cause: after_place.next().unwrap_or("the test failed").to_owned(),
             message: self.output.trim().to_owned(),
             check: None,
+            breaks_schema: false,
             status: None,
             response: None,
         }

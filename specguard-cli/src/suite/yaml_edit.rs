@@ -212,6 +212,7 @@ mod tests {
                 };
                 let mark = Mark {
                     test: word.clone(),
+                    operation: None,
                     status: 200,
                     pointer: String::new(),
                     rule: "type".into(),

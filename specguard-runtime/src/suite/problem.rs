@@ -14,6 +14,7 @@ pub struct Problem {
     /// Further lines, each with its label.
     pub notes: Vec<(&'static str, String)>,
     pub check: Option<Box<KnownFailure>>,
+    pub breaks_schema: bool,
     pub request: Option<Arc<Message>>,
     pub answer: Option<Arc<Answer>>,
     /// The innermost setup that was running.
@@ -27,6 +28,7 @@ impl Problem {
             cause: cause.into(),
             notes: Vec::new(),
             check: None,
+            breaks_schema: false,
             request: None,
             answer: None,
             setup: None,

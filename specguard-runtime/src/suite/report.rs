@@ -61,6 +61,7 @@ pub fn failures(session: &Session, test: &str, problems: &[Problem], place: Plac
             cause,
             message,
             check: problem.check.as_deref().cloned(),
+            breaks_schema: problem.breaks_schema,
             status: answer.map(|answer| answer.status()),
             response: response.clone(),
         }

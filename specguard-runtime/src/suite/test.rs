@@ -11,7 +11,7 @@ use super::report;
 use super::session::Session;
 use super::setup::Scope;
 use crate::contract::KnownFailure;
-use crate::events::Event;
+use crate::events::{Event, KEEP_GOING_VARIABLE};
 
 thread_local! {
     static CURRENT: RefCell<Option<Test>> = const { RefCell::new(None) };
@@ -27,6 +27,8 @@ pub struct Test {
     name: String,
     known: Vec<KnownFailure>,
     met: BTreeSet<KnownFailure>,
+    /// What the test printed for the first failure that it went past.
+    passed_over: Option<String>,
 }
 
 pub type Place = Option<&'static Location<'static>>;
@@ -46,6 +48,7 @@ pub fn run(session: &'static Session, name: String, body: Box<dyn FnOnce() + '_>
         name,
         known: known.clone().ok().flatten().unwrap_or_default(),
         met: BTreeSet::new(),
+        passed_over: None,
     }));
     // A test that waits at the gate already keeps the shared resources alive.
     session.pool.enter();
@@ -59,10 +62,11 @@ pub fn run(session: &'static Session, name: String, body: Box<dyn FnOnce() + '_>
     }));
     let test = CURRENT.replace(outer).expect("it was set above");
     cleanup::after_test(session, holder);
-    match outcome {
-        Ok(()) => test.announce_fixed(),
-        Err(payload) if payload.is::<Excused>() => {}
-        Err(payload) => resume_unwind(payload),
+    match (outcome, &test.passed_over) {
+        (Err(payload), _) if !payload.is::<Excused>() => resume_unwind(payload),
+        (_, Some(text)) => resume_unwind(Box::new(text.clone())),
+        (Ok(()), None) => test.announce_fixed(),
+        (Err(_), None) => {}
     }
 }
 
@@ -80,7 +84,10 @@ impl Test {
 
     /// Whether `problem` is a known failure, which is then counted.
     fn excuses(&mut self, problem: &Problem) -> bool {
-        let is_known = |check: &&KnownFailure| self.setups.is_empty() && self.known.contains(check);
+        let is_known = |check: &&KnownFailure| {
+            self.setups.is_empty()
+                && (self.known.contains(check) || self.known_of_operation(problem).contains(check))
+        };
         let Some(check) = problem.check.as_deref().filter(is_known) else {
             return false;
         };
@@ -90,6 +97,20 @@ impl Test {
             self.session.announce(&Event::Known { test, check }, &words);
         }
         true
+    }
+
+    fn known_of_operation(&self, problem: &Problem) -> Vec<KnownFailure> {
+        let known = problem.request.as_ref().and_then(|request| {
+            let key = format!("known {}", request.operation.key);
+            self.session.catalog.get(&key).ok()?
+        });
+        known.unwrap_or_default()
+    }
+
+    fn may_pass_over(&self, problems: &[Problem]) -> bool {
+        self.session.config.get(KEEP_GOING_VARIABLE).is_some()
+            && self.setups.is_empty()
+            && problems.iter().all(|problem| problem.check.is_some())
     }
 }
 
@@ -120,9 +141,15 @@ pub fn check(mut problems: Vec<Problem>) {
     if !problems.is_empty() {
         with(|test| problems.retain(|problem| !test.excuses(problem)));
     }
-    if !problems.is_empty() {
-        fail_at(problems, Some(Location::caller()));
+    if problems.is_empty() {
+        return;
     }
+    let place = Some(Location::caller());
+    if !with(|test| test.may_pass_over(&problems)) {
+        fail_at(problems, place);
+    }
+    let text = publish(&problems, place);
+    with(|test| _ = test.passed_over.get_or_insert(text));
 }
 
 /// The value, or the end of the test at the caller's line.
@@ -134,24 +161,30 @@ pub fn require<T>(result: Result<T, Problem>) -> T {
     }
 }
 
-/// Ends the test as passed: what is left of it builds on a step that is known to fail.
+/// Ends the test early: what is left of it builds on a step that is known to fail.
 pub fn excuse_the_rest() -> ! {
     resume_unwind(Box::new(Excused))
 }
 
 pub fn fail_at(mut problems: Vec<Problem>, place: Place) -> ! {
-    let (session, name, setup) =
-        with(|test| (test.session, test.name.clone(), test.setups.last().copied()));
+    let setup = with(|test| test.setups.last().copied());
     if let Some(setup) = setup.filter(|_| problems[0].setup.is_none()) {
         problems = vec![problems.swap_remove(0).in_setup(setup)];
     }
-    let failures = report::failures(session, &name, &problems, place);
+    let text = publish(&problems, place);
+    with(|test| test.failure = Some((problems.swap_remove(0), place)));
+    // Unlike `panic!`, this adds no second message and no backtrace into the runtime.
+    resume_unwind(Box::new(text))
+}
+
+/// Prints and emits `problems`, and returns what it printed.
+fn publish(problems: &[Problem], place: Place) -> String {
+    let (session, name) = with(|test| (test.session, test.name.clone()));
+    let failures = report::failures(session, &name, problems, place);
     let text = report::summary(&failures);
     eprintln!("{text}");
     for failure in failures {
         session.emit(&Event::Failed(Box::new(failure)));
     }
-    with(|test| test.failure = Some((problems.swap_remove(0), place)));
-    // Unlike `panic!`, this adds no second message and no backtrace into the runtime.
-    resume_unwind(Box::new(text))
+    text
 }

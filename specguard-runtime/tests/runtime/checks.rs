@@ -192,6 +192,42 @@ fn a_known_failure_passes_only_while_it_fails_in_the_same_way() {
 }
 
 #[test]
+fn a_known_failure_of_an_operation_holds_in_every_test() {
+    let known = json!([{"status": 200, "pointer": "/*/born", "rule": "type", "seen": "null"}]);
+    let case = || drop(pets().expect(200));
+    let ours = rig(&[("known GET /pets", known.clone())]);
+    ours.server.always(200, json!([{"id": 1, "born": null}]));
+    ours.passes(case);
+    ours.server.always(200, json!([{"id": 1}]));
+    ours.passes(case);
+    assert_eq!(tally(&ours), (1, 0));
+    let others = rig(&[("known GET /toys", known)]);
+    others.server.always(200, json!([{"id": 1, "born": null}]));
+    assert!(others.fails(Class::Mismatch, "null", case).breaks_schema);
+}
+
+#[test]
+fn a_test_that_keeps_going_shows_each_failed_check_and_still_fails() {
+    let rig = Rig::with("", |config| _ = config.set("SPECGUARD_KEEP_GOING", 1));
+    rig.server.always(200, json!({"a": 1, "b": 2, "c": 3}));
+    let values = || {
+        drop(
+            pets()
+                .expect_at("/a", 0)
+                .expect_at("/b", 2)
+                .expect_at("/c", 0),
+        )
+    };
+    assert_eq!(
+        broken(&rig, values),
+        ["/a equals number", "/c equals number"]
+    );
+    // Nothing can build on a wrong status.
+    let status = || drop(pets().expect(404).expect_at("/a", 0));
+    assert_eq!(broken(&rig, status), [" status 200"]);
+}
+
+#[test]
 fn a_known_status_excuses_the_steps_that_build_on_it() {
     let known = json!([{"status": 500, "pointer": "", "rule": "status", "seen": "500"}]);
     let rig = rig(&[("known case", known)]);

@@ -229,6 +229,7 @@ fn inputs_are_repaired_and_expectations_are_not() {
                 .read("riddles.rs")
                 .contains("#[ignore = \"the server answered 400 no\"]")
     );
+    assert!(scene.read("suite.yaml").contains("operation: POST /hooks"));
     let mut plain = scene.sandbox.program(
         env!("CARGO"),
         &[
@@ -297,7 +298,7 @@ fn a_model_is_asked_where_the_rules_find_nothing() {
 }
 
 #[test]
-fn marking_goes_on_until_every_check_of_a_test_is_known() {
+fn one_run_marks_every_check_of_a_test() {
     let forgetful = async |method: Method| match method {
         Method::POST => (StatusCode::CREATED, Json(json!({ "id": "n1" }))),
         _ => (StatusCode::OK, Json(json!({ "id": "n1" }))),
@@ -317,9 +318,9 @@ fn marking_goes_on_until_every_check_of_a_test_is_known() {
     sandbox.write("api.json", description.to_string());
     let suite = sandbox.generate("api.json", &[]);
     let target = ["--suite", &suite, "--base-url", &server.url];
-    sandbox
-        .run(&[&["auto", "--mark-known"], &target[..]].concat())
-        .exits(0);
+    let marking = sandbox.run(&[&["auto", "--mark-known"], &target[..]].concat());
+    let marking = marking.exits(0);
+    assert_eq!(marking.stderr.matches("Running again").count(), 1);
     assert!(
         sandbox
             .read(&format!("{suite}/suite.yaml"))

@@ -141,6 +141,7 @@ impl Findings<'_> {
                 .filter(|_| pointer.is_empty())
                 .unwrap_or(&what);
             let mut problem = Problem::mismatch(self.answer, &pointer, rule, seen, what);
+            problem.breaks_schema = true;
             if !place.is_empty() {
                 problem = problem.note("at", place);
             }
