@@ -11,7 +11,7 @@ use super::config::{Config, Settings};
 use super::gate::Gate;
 use super::lock;
 use super::problem::Problem;
-use super::records::{Ledger, journal};
+use super::records::{Ledger, Precedents, journal};
 use super::setup::Pool;
 use super::wire::Service;
 use crate::contract::AuthScheme;
@@ -27,6 +27,7 @@ pub struct Session {
     pub catalog: Catalog,
     pub validators: Validators,
     pub ledger: Ledger,
+    pub precedents: Precedents,
     pub pool: Pool,
     pub gate: Gate,
     pub watched: Once,
@@ -61,6 +62,7 @@ impl Session {
             fault,
             events,
             validators: Validators::default(),
+            precedents: Precedents::default(),
             pool: Pool::default(),
             gate: Gate::default(),
             services: Mutex::default(),

@@ -1,12 +1,15 @@
 //! What a test created is gone when it ends, or is named.
 
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Redirect};
+use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::json;
 use specguard_runtime::events::Class;
 use specguard_runtime::prelude::*;
 
-use crate::support::{Rig, TOKEN, new_org, new_team, org, reply, team};
+use crate::support::{CONTRACT, Rig, Seen, TOKEN, endless, new_org, new_team, org, reply, team};
 
 #[test]
 fn children_go_first_after_a_failure_too() {
@@ -66,6 +69,55 @@ fn a_create_that_crashed_after_storing_is_undone() {
         .script(|seen| (seen.method == "POST").then(|| reply(500, json!({}))));
     rig.passes(|| {
         let name = new_org().send().sent("/name").text();
+        rig.server.put(&format!("/orgs/{name}"), json!({}));
+    });
+    rig.server.assert_as_it_was();
+}
+
+#[test]
+fn a_crashed_create_borrows_its_owner_from_an_earlier_one_and_never_its_id() {
+    let deletes_after_a_crash = |delete: &str, last: &str| {
+        let sources = |field| json!([{"response": field}, {"sent": "/name"}]);
+        let parameters = json!({"path owner": sources("/owner"), "path key": sources(last)});
+        let creates = json!({"delete": {"operation": delete, "parameters": parameters}});
+        let rig = Rig::described(&[("POST /repos", json!({"creates": creates}))]);
+        let paths = Arc::new(Mutex::new(Vec::new()));
+        let create = || call("POST /repos").set("/name", fresh("{unique}")).send();
+        rig.server.always(201, json!({"owner": "me", "id": 7}));
+        rig.passes(|| drop(create()));
+        let seen_paths = Arc::clone(&paths);
+        rig.server.script(move |seen| {
+            seen_paths.lock().unwrap().push(seen.uri.path().to_owned());
+            Some(reply(
+                if seen.method == "POST" { 500 } else { 404 },
+                json!({}),
+            ))
+        });
+        let mut name = String::new();
+        rig.passes(|| name = create().sent("/name").text());
+        paths.lock().unwrap()[1..].join(" ").replace(&name, "NEW")
+    };
+    let delete = "DELETE /repos/{owner}/{key}";
+    assert_eq!(
+        deletes_after_a_crash(delete, "/name"),
+        "/repos/NEW/NEW /repos/me/NEW"
+    );
+    assert_eq!(deletes_after_a_crash(delete, "/id"), "/repos/NEW/NEW");
+}
+
+#[test]
+fn a_create_that_timed_out_is_looked_for_after_the_other_tests() {
+    let rig = Rig::with(CONTRACT, |config| {
+        _ = config.timeout(Duration::from_millis(500))
+    });
+    let stall = |seen: &Seen| (seen.method == "POST").then(|| Response::new(endless("{")));
+    rig.server.script(stall);
+    rig.passes(|| {
+        let name = fresh("org-{unique}").text();
+        let create = call("POST /orgs").set("/name", &name);
+        rig.fails(Class::Environment, "no complete answer", || {
+            drop(create.send())
+        });
         rig.server.put(&format!("/orgs/{name}"), json!({}));
     });
     rig.server.assert_as_it_was();

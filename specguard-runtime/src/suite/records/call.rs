@@ -129,6 +129,12 @@ impl Call {
         format!("{method} {}", self.url)
     }
 
+    /// The last segment of its path.
+    pub fn key(&self) -> &str {
+        let path = split_query(&self.url).0.trim_end_matches('/');
+        path.rsplit('/').next().unwrap_or_default()
+    }
+
     /// What `url` has beyond this record's path: nothing for the record itself, `/comments` for
     /// something below it. `None` if it is about another record.
     pub fn rest_of<'a>(&self, url: &'a str) -> Option<&'a str> {

@@ -35,12 +35,13 @@ pub fn settle(
     let Some(answer) = success else {
         // A create that crashed or got no answer may have got far enough to store its record.
         if clearance == Clearance::Free && answer.is_none_or(|answer| answer.status() >= 500) {
-            let mut record = Record::new(
-                holder,
-                Call::read_ahead(session, message),
-                resolve(&creation.delete),
-            );
-            let is_new = |parameter: &Parameter| is_new_key(message, &parameter.value);
+            let mut deletes = resolve(&creation.delete);
+            let amend = |guess| session.precedents.amend(session, message, guess);
+            deletes.extend(deletes.first().and_then(amend));
+            // The server may still be at work on it, so it is looked for as late as can be.
+            let holder = answer.map_or(Holder::Pool, |_| holder);
+            let mut record = Record::new(holder, Call::read_ahead(session, message), deletes);
+            let is_new = |parameter: &Parameter| keys::is_new(message, &parameter.value);
             record
                 .deletes
                 .retain(|delete| delete.parameters.iter().any(is_new));
@@ -58,6 +59,9 @@ pub fn settle(
         resolve(&creation.read).into_iter().next(),
         resolve(&creation.delete),
     );
+    if let Some(delete) = deletes.first() {
+        session.precedents.note(message, delete);
+    }
     let twin = read
         .iter()
         .chain(&deletes)
@@ -109,13 +113,6 @@ fn describe(answer: &Answer, creation: &Creation, read: Option<&Call>) -> String
         .or_else(|| Some(key()?.to_string()));
     let name = name.map(|name| format!(" ({name})")).unwrap_or_default();
     format!("{} {}{name}", request.operation.method, request.url)
-}
-
-/// Whether `value` is a key that was drawn for this very request, and not its parent's.
-fn is_new_key(message: &Message, value: &serde_json::Value) -> bool {
-    let is_parent =
-        |parameter: &Parameter| parameter.value == *value && !message.is_key(&parameter.name);
-    message.is_novel(value) && !message.path_parameters().any(is_parent)
 }
 
 /// Where a POST may answer 200 as well as 201, a 200 means that it found the record there.

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::contract::Source;
-use crate::suite::wire::{Answer, Message};
+use crate::suite::wire::{Answer, Message, Parameter};
 use crate::template::run_marker;
 
 /// The names under which APIs wrap the record that they return.
@@ -14,6 +14,13 @@ const ENVELOPES: [&str; 8] = [
 /// Whether `text` holds a value that this process drew, in whatever case the server keeps it.
 pub fn holds_marker(text: &str) -> bool {
     text.to_ascii_lowercase().contains(run_marker())
+}
+
+/// Whether `value` is a key that was drawn for this very request, and not its parent's.
+pub fn is_new(message: &Message, value: &Value) -> bool {
+    let is_parent =
+        |parameter: &Parameter| parameter.value == *value && !message.is_key(&parameter.name);
+    message.is_novel(value) && !message.path_parameters().any(is_parent)
 }
 
 /// Whether `value` can name one record. An empty key would name the whole collection.

@@ -6,6 +6,7 @@ pub mod cleanup;
 pub mod journal;
 pub mod keys;
 mod ledger;
+mod precedent;
 mod rename;
 mod safety;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub use call::Call;
 pub use ledger::{Holder, Ledger};
+pub use precedent::Precedents;
 
 use super::input::Origin;
 use super::interrupt;
