@@ -15,6 +15,7 @@
 //! `GET {billing}/invoices`.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -261,4 +262,17 @@ pub struct KnownFailure {
     pub rule: String,
     /// What was seen, in words that are the same on every run and hold no data: `null`, `500`.
     pub seen: String,
+}
+
+impl fmt::Display for KnownFailure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            status,
+            pointer,
+            rule,
+            seen,
+        } = self;
+        let at = if pointer.is_empty() { "" } else { " at " };
+        write!(formatter, "{rule}{at}{pointer} is {seen} in a {status}")
+    }
 }

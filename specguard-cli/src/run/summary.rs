@@ -42,12 +42,10 @@ impl RunReport {
             .unreached
             .iter()
             .map(|unreached| (&*unreached.reason, &*unreached.operation));
-        let fixed = self.fixed.iter().map(|fixed| {
-            (
-                "take these out of `known_failures` in suite.yaml",
-                &*fixed.test,
-            )
-        });
+        let fixed = self.fixed.iter();
+        let fixed = Vec::from_iter(fixed.map(|fixed| format!("{}: {}", fixed.test, fixed.check)));
+        let advice = "take these out of `known_failures` in suite.yaml";
+        let fixed = fixed.iter().map(|entry| (advice, entry.as_str()));
         let leaks = self.leaks.iter().map(|leak| (&*leak.reason, &*leak.record));
         describe_groups(lines, "Operations not reached", unreached);
         describe_groups(lines, "Known failures that are fixed", fixed);
@@ -106,13 +104,7 @@ impl RunReport {
                 .known
                 .iter()
                 .filter(|known| known.test == test.name)
-                .map(|known| &known.check);
-            let known = known.map(|check| {
-                format!(
-                    "known failure: {} {} {}: {}",
-                    check.status, check.pointer, check.rule, check.seen
-                )
-            });
+                .map(|known| format!("known failure: {}", known.check));
             let details: Vec<_> = test
                 .failures
                 .iter()

@@ -7,7 +7,7 @@ use super::problem::Problem;
 use super::session::Session;
 use super::test::Place;
 use super::wire::{Answer, curl};
-use crate::contract::{AuthScheme, KnownFailure};
+use crate::contract::AuthScheme;
 use crate::events::Failure;
 use crate::redact::{Redactor, clip};
 
@@ -77,17 +77,6 @@ pub fn summary(failures: &[Failure]) -> String {
         .iter()
         .map(|failure| format!("error[{}]: {}\n", failure.class.as_str(), failure.cause));
     shown.chain(rest).collect::<String>().trim_end().to_owned()
-}
-
-pub fn check(check: &KnownFailure) -> String {
-    let KnownFailure {
-        status,
-        pointer,
-        rule,
-        seen,
-    } = check;
-    let at = if pointer.is_empty() { "" } else { " at " };
-    format!("{rule}{at}{pointer} is {seen} in a {status}")
 }
 
 /// `text` on one line, with nothing that a terminal would obey.

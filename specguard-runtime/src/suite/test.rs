@@ -74,10 +74,7 @@ impl Test {
     fn announce_fixed(&self) {
         for check in self.known.iter().filter(|check| !self.met.contains(check)) {
             let (test, check) = (self.name.clone(), check.clone());
-            let words = format!(
-                "{test}: a known failure is fixed: {}",
-                report::check(&check)
-            );
+            let words = format!("{test}: a known failure is fixed: {check}");
             self.session.announce(&Event::Fixed { test, check }, &words);
         }
     }
@@ -93,7 +90,7 @@ impl Test {
         };
         if self.met.insert(check.clone()) {
             let (test, check) = (self.name.clone(), check.clone());
-            let words = format!("{test}: known failure: {}", report::check(&check));
+            let words = format!("{test}: known failure: {check}");
             self.session.announce(&Event::Known { test, check }, &words);
         }
         true

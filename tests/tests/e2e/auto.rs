@@ -245,6 +245,9 @@ fn inputs_are_repaired_and_expectations_are_not() {
         .says("/owner");
     let mended = scene.run(Mood::Mended, &["run", "--json"]).exits(0).json();
     assert_eq!(mended["fixed"][0]["check"]["pointer"], "/owner");
+    scene
+        .run(Mood::Mended, &["run"])
+        .says("succeeds: type at /owner is null in a 201");
 
     let settled = scene.sandbox.snapshot(&scene.suite);
     scene
