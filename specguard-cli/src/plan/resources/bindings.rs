@@ -2,7 +2,8 @@
 
 use specguard_runtime::contract::Source;
 
-use super::catalogue::{Catalogue, Entry, Slot};
+use super::catalogue::{Catalogue, Slot};
+use super::entry::Entry;
 use super::keys::{EXACT, Key, Wanted};
 use super::makers::{Candidate, adds_to_collection, is_computed, to_score};
 use crate::plan::words::{
@@ -99,7 +100,8 @@ impl<'a> Catalogue<'a> {
         let mut found = Vec::new();
         for (kind, score) in &kinds {
             for maker in self
-                .creates_called(kind)
+                .creates_called(kind, entry)
+                .into_iter()
                 .filter(|maker| maker.id != entry.id)
             {
                 let other_schema = shown
@@ -132,19 +134,6 @@ impl<'a> Catalogue<'a> {
         found
     }
 
-    /// The creates of records that go by `kind`. One that only relates two records is none.
-    pub fn creates_called<'s>(&'s self, kind: &'s str) -> impl Iterator<Item = &'s Entry<'a>> {
-        self.called(kind).filter(move |maker| {
-            let own_key = maker.is_item()
-                && (maker.is("POST") || maker.is("PUT"))
-                && maker.documents("201")
-                && maker.kind == kind;
-            let says_so = maker.kind == kind || maker.says_create();
-            (adds_to_collection(maker) && says_so && !maker.returns_list())
-                || (own_key && maker.returned.is_some())
-        })
-    }
-
     /// The lists in which such a record can be found.
     fn lookups(&self, entry: &Entry, slot: &Slot, wanted: &[Wanted]) -> Vec<Candidate> {
         let route = &entry.route;
@@ -164,7 +153,6 @@ impl<'a> Catalogue<'a> {
             .rfind(|(position, _)| *position < slot.start)
             .map_or(0, |(position, _)| position + 1);
         let named = kinds_named_by(&last.name);
-        let mentions = |kind: &str| last.prose.split('_').any(|word| noun(word) == kind);
         let is_telling = !is_one_of(&last.name, ID_WORDS) && !is_one_of(&last.name, NAME_WORDS);
         let has_field = |list: &Entry| {
             list.returned
@@ -173,10 +161,14 @@ impl<'a> Catalogue<'a> {
                 .any(|field| field.name == last.name)
         };
         let mut found = Vec::new();
-        for list in self
-            .scoped(route.shape(scope))
-            .filter(|list| list.is("GET") && list.returns_list() && !list.is_item())
-        {
+        let in_prose = Vec::from_iter(last.prose.split('_').map(noun));
+        let signs = named
+            .iter()
+            .chain(&in_prose)
+            .chain([&literal, &last.name])
+            .map(String::as_str);
+        let signs = signs.chain(shown).chain([route.shape(slot.start)]);
+        for list in self.lists_in(route.shape(scope), signs, entry) {
             let (reason, score) = match () {
                 () if list.route.whole_shape() == route.shape(slot.start) => {
                     ("it lists the records at this path", 400)
@@ -190,7 +182,7 @@ impl<'a> Catalogue<'a> {
                 () if scope > 0 && list.kind == literal => {
                     ("it lists records of the same name", 300)
                 }
-                () if scope > 0 && mentions(&list.kind) => {
+                () if scope > 0 && in_prose.contains(&list.kind) => {
                     ("the parameter's description names its records", 260)
                 }
                 () if scope > 0 && is_telling && has_field(list) => {
@@ -212,10 +204,9 @@ impl<'a> Catalogue<'a> {
             &slot.clone().collect::<Vec<_>>()[..],
         ) {
             let hole = route.hole(*position).unwrap_or_default();
-            let siblings = self.with_hole(hole).filter(|maker| {
-                maker.is("POST") && maker.is_item() && maker.documents("201") && !is_computed(hole)
-            });
-            for maker in siblings.filter(|maker| route.common_len(&maker.route) >= scope) {
+            let siblings = self.creates_under(hole, entry).into_iter();
+            let is_near = |maker: &&Entry| route.common_len(&maker.route) >= scope;
+            for maker in siblings.filter(is_near).filter(|_| !is_computed(hole)) {
                 let key = Key::parameter(hole);
                 let reason = "it creates a record under a parameter of this name";
                 found.push(Candidate {
@@ -245,7 +236,7 @@ pub fn nearness(entry: &Entry, maker: &Entry) -> i32 {
         || (maker.path_says_create() && maker.route.resource_len() == maker.route.len());
     12 * to_score(own)
         - 30 * to_score(foreign)
-        - to_score(maker.route.len())
+        - to_score(maker.route.len() - common)
         - 100 * i32::from(is_roundabout)
 }
 

@@ -1,161 +1,25 @@
-//! What each operation is about, and indexes to find operations by it.
+//! Indexes to find operations by what they are about.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::ops::{Index, Range};
 
 use rayon::prelude::*;
-use specguard_runtime::contract::{Location, Source};
-use specguard_runtime::exchange::is_read;
+use specguard_runtime::contract::Source;
 
+use super::entry::Entry;
 use super::keys::Key;
 use super::lifetimes::{Lifetime, lifetimes};
-use super::record::Record;
+use super::makers::{adds_to_collection, creates_one_called};
+use super::namesakes::Namesakes;
+use super::record::{Field, Record};
 use super::route::Route;
-use crate::plan::words::{has_word, is_one_of, mentions, noun, singular, snake};
-use crate::spec::{Api, JsonType, Operation};
-
-/// Verbs that say that a new record comes of it.
-const CREATING: &str =
-    "create new register signup upload fork generate copy clone duplicate migrate insert";
+use crate::plan::words::snake;
+use crate::spec::Api;
 
 /// An operation, by its place in the API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OpId(pub usize);
-
-/// What is known of one operation before any link is made.
-#[derive(Debug)]
-pub struct Entry<'a> {
-    pub id: OpId,
-    pub key: String,
-    pub operation: &'a Operation,
-    pub route: Route,
-    /// The noun of its path's last literal.
-    pub kind: String,
-    /// The noun of the shared schema that it returns.
-    pub schema_kind: Option<String>,
-    /// Its id and the first word of its summary, in snake_case.
-    pub verbs: String,
-    /// What it says about conflicts, in snake_case, if it documents any.
-    pub conflicts: Option<String>,
-    pub returned: Option<Record<'a>>,
-    /// Whether it returns bare strings or numbers where others return records.
-    pub returns_scalars: bool,
-    pub sent: Option<Record<'a>>,
-}
-
-impl<'a> Entry<'a> {
-    fn new(api: &'a Api, id: OpId, operation: &'a Operation) -> Self {
-        let route = Route::of(api, operation);
-        let kind = route
-            .uploads_to()
-            .or_else(|| route.literals(route.resource_len()).next_back())
-            .map(noun)
-            .unwrap_or_default();
-        let returned = Record::returned(api, operation, &kind);
-        let returned_type = returned
-            .as_ref()
-            .and_then(|record| api.flatten(&record.node).main_type());
-        let first_word = operation
-            .summary
-            .split_whitespace()
-            .next()
-            .unwrap_or_default();
-        let first_word = singular(&snake(first_word));
-        Self {
-            id,
-            key: operation.key(),
-            schema_kind: returned
-                .as_ref()
-                .and_then(|record| record.schema)
-                .map(schema_noun),
-            verbs: format!(
-                "{}_{first_word}",
-                snake(operation.id.as_deref().unwrap_or_default())
-            ),
-            conflicts: operation
-                .responses
-                .get("409")
-                .map(|response| snake(&response.description)),
-            returns_scalars: matches!(returned_type, Some(JsonType::String | JsonType::Integer)),
-            sent: Record::sent(api, operation, &kind),
-            operation,
-            route,
-            kind,
-            returned,
-        }
-    }
-
-    pub fn is(&self, method: &str) -> bool {
-        self.operation.method == method
-    }
-
-    pub fn is_read(&self) -> bool {
-        is_read(&self.operation.method)
-    }
-
-    pub fn documents(&self, status: &str) -> bool {
-        self.operation.responses.contains_key(status)
-    }
-
-    /// Whether what it says about conflicts has this snake_case name in it.
-    pub fn conflicts_over(&self, name: &str) -> bool {
-        self.conflicts
-            .as_ref()
-            .is_some_and(|prose| mentions(prose, name))
-    }
-
-    pub fn schema(&self) -> Option<&'a str> {
-        self.returned.as_ref()?.schema
-    }
-
-    pub fn returns_list(&self) -> bool {
-        self.returned
-            .as_ref()
-            .is_some_and(|record| record.list.is_some())
-    }
-
-    /// Whether its records go by this noun.
-    pub fn is_called(&self, kind: &str) -> bool {
-        self.kind == kind || self.schema_kind.as_deref() == Some(kind)
-    }
-
-    /// Whether its name or its path says that it creates.
-    pub fn says_create(&self) -> bool {
-        has_word(&self.verbs, CREATING) || self.path_says_create()
-    }
-
-    pub fn is_deprecated(&self) -> bool {
-        has_word(&self.verbs, "deprecated legacy")
-    }
-
-    pub fn path_says_create(&self) -> bool {
-        self.route
-            .last_literal()
-            .is_some_and(|word| is_one_of(&singular(word), CREATING))
-    }
-
-    /// Whether a request with the path alone is valid.
-    pub fn needs_only_a_path(&self) -> bool {
-        self.operation
-            .parameters
-            .iter()
-            .all(|parameter| !parameter.required || parameter.location == Location::Path)
-    }
-
-    /// Whether it ends in a hole, and so is about one record.
-    pub fn is_item(&self) -> bool {
-        self.route.resource_len() > 0 && self.route.scope_len() == self.route.resource_len()
-    }
-}
-
-/// The noun in a schema's name: `pet` in `v1.PetResponse`.
-fn schema_noun(schema: &str) -> String {
-    let name = snake(schema.rsplit('.').next().unwrap_or(schema));
-    let words = name
-        .split('_')
-        .filter(|word| !is_one_of(word, "response dto model out read view resource schema"));
-    noun(&words.collect::<Vec<_>>().join("_"))
-}
 
 /// A run of holes that together name one record, such as `{owner}/{repo}`.
 pub type Slot = Range<usize>;
@@ -166,16 +30,20 @@ pub struct Catalogue<'a> {
     entries: Vec<Entry<'a>>,
     by_key: HashMap<String, OpId>,
     by_shape: HashMap<String, Vec<OpId>>,
-    /// Operations by the noun of their path and by that of their schema.
-    by_kind: HashMap<String, Vec<OpId>>,
-    /// Operations by the shape of their path up to its last hole.
-    by_scope: HashMap<String, Vec<OpId>>,
+    /// By their nouns: the POSTs that add to a collection, the creates, and the lists.
+    posts: Namesakes,
+    creates: Namesakes,
+    lists: Namesakes,
+    /// The lists by their path up to its last hole, together with each thing that they show.
+    scoped_lists: Namesakes,
+    /// The POSTs that create a record under their last hole, by its name.
+    creates_at_hole: Namesakes,
     by_hole: HashMap<String, Vec<OpId>>,
     lifetimes: HashMap<OpId, Lifetime>,
-    /// The keys that clients choose, by their field's name and by its pattern.
-    natural_keys: HashMap<String, Vec<(OpId, Key)>>,
+    /// The creates whose key the client chooses, by its field's name and by its pattern.
+    natural_keys: Namesakes,
     /// The creates by what their key is called, in their records and in the paths that read them.
-    by_key_name: HashMap<String, Vec<OpId>>,
+    by_key_name: Namesakes,
     /// The creates whose key is a UUID.
     uuid_makers: Vec<OpId>,
     /// The links that lead to an operation: where from, and the parameters' expressions.
@@ -190,17 +58,26 @@ impl<'a> Catalogue<'a> {
         let entries: Vec<_> = operations
             .map(|(index, found)| Entry::new(api, OpId(index), found))
             .collect();
+        let those = |is_one: fn(&Entry) -> bool| entries.iter().filter(move |entry| is_one(entry));
         let mut catalogue = Self {
             api,
             entries: Vec::new(),
             by_key: HashMap::new(),
             by_shape: HashMap::new(),
-            by_kind: HashMap::new(),
-            by_scope: HashMap::new(),
+            posts: Namesakes::of(those(adds_to_collection), Entry::nouns),
+            creates: Namesakes::of(&entries, |entry| {
+                entry.nouns().filter(|kind| creates_one_called(entry, kind))
+            }),
+            lists: Namesakes::of(those(|entry| entry.is_list()), Entry::nouns),
+            scoped_lists: Namesakes::of(those(|entry| entry.is_list()), scoped_signs),
+            creates_at_hole: Namesakes::of(
+                those(|entry| entry.is("POST") && entry.is_item() && entry.documents("201")),
+                |entry| entry.route.holes().next_back().map(|(_, name)| name),
+            ),
             by_hole: HashMap::new(),
             lifetimes: HashMap::new(),
-            natural_keys: HashMap::new(),
-            by_key_name: HashMap::new(),
+            natural_keys: Namesakes::default(),
+            by_key_name: Namesakes::default(),
             uuid_makers: Vec::new(),
             links: HashMap::new(),
             slot_ends: HashSet::new(),
@@ -213,41 +90,46 @@ impl<'a> Catalogue<'a> {
     }
 
     fn index_keys(&mut self) {
-        for entry in &self.entries {
-            let Some(key) = self
-                .lifetimes
-                .get(&entry.id)
-                .and_then(|lifetime| lifetime.key.as_ref())
-            else {
-                continue;
-            };
-            let mut sent = entry.sent.iter().flat_map(|record| &record.fields);
-            if let Some(field) = sent.find(|field| Some(&field.pointer) == key.chosen_in.as_ref()) {
-                for sign in [Some(field.name.as_str()), field.pattern]
-                    .into_iter()
-                    .flatten()
-                {
-                    self.natural_keys
-                        .entry(sign.to_owned())
-                        .or_default()
-                        .push((entry.id, key.clone()));
-                }
-            }
-            let mut returned = entry.returned.iter().flat_map(|record| &record.fields);
-            let field =
-                returned.find(|field| key.source == Source::Response(field.pointer.clone()));
-            if field.is_some_and(|field| field.format == Some("uuid")) {
-                self.uuid_makers.push(entry.id);
-            }
-            let read = self.lifetimes[&entry.id].read.as_ref();
-            let hole =
-                read.and_then(|read| self.entries[read.operation.0].route.holes().next_back());
-            let names = field.map(|field| field.name.clone()).into_iter();
-            for name in HashSet::<String>::from_iter(names.chain(hole.map(|(_, name)| snake(name))))
-            {
-                self.by_key_name.entry(name).or_default().push(entry.id);
-            }
-        }
+        let natural_keys = Namesakes::of(&self.entries, |entry| {
+            let field = self.natural_key(entry).map(|(_, field)| field);
+            let signs = field.map(|field| [Some(field.name.as_str()), field.pattern]);
+            signs.into_iter().flatten().flatten()
+        });
+        let by_key_name = Namesakes::of(&self.entries, |entry| {
+            let lifetime = self.lifetime(entry.id).filter(|life| life.key.is_some());
+            let read = lifetime.and_then(|life| life.read.as_ref());
+            let hole = read.and_then(|read| self[read.operation].route.holes().next_back());
+            let field = self.returned_key(entry).map(|field| field.name.clone());
+            field.into_iter().chain(hole.map(|(_, name)| snake(name)))
+        });
+        let gives_uuids = |entry: &&Entry<'a>| {
+            let field = self.returned_key(entry);
+            field.is_some_and(|field| field.format == Some("uuid"))
+        };
+        self.uuid_makers = self
+            .entries
+            .iter()
+            .filter(gives_uuids)
+            .map(|entry| entry.id)
+            .collect();
+        (self.natural_keys, self.by_key_name) = (natural_keys, by_key_name);
+    }
+
+    /// The key of what `maker` creates, with the field of the request in which the client chooses it.
+    pub fn natural_key<'s>(&'s self, maker: &'s Entry) -> Option<(&'s Key, &'s Field<'s>)> {
+        let key = self.lifetime(maker.id)?.key.as_ref()?;
+        let mut sent = maker.sent.as_ref()?.fields.iter();
+        Some((
+            key,
+            sent.find(|field| Some(&field.pointer) == key.chosen_in.as_ref())?,
+        ))
+    }
+
+    /// The field of the response that holds the key of what `maker` creates.
+    fn returned_key<'s>(&self, maker: &'s Entry) -> Option<&'s Field<'s>> {
+        let key = self.lifetime(maker.id)?.key.as_ref()?;
+        let mut returned = maker.returned.as_ref()?.fields.iter();
+        returned.find(|field| key.source == Source::Response(field.pointer.clone()))
     }
 
     /// What can be done with the record that `maker` creates, if it creates one.
@@ -256,18 +138,13 @@ impl<'a> Catalogue<'a> {
     }
 
     /// The creates whose client-chosen key has this name or this pattern.
-    pub fn natural_keys(
-        &self,
-        name: &str,
-        pattern: Option<&str>,
-    ) -> impl Iterator<Item = &(OpId, Key)> {
-        let found = [Some(name), pattern].map(|sign| self.natural_keys.get(sign?));
-        found.into_iter().flatten().flatten()
+    pub fn naturally_keyed(&self, sign: &str, asker: &Entry) -> Vec<&Entry<'a>> {
+        self.near(&self.natural_keys, sign, asker)
     }
 
     /// The creates whose key goes by this snake_case name.
-    pub fn keyed_by(&self, name: &str) -> impl Iterator<Item = &Entry<'a>> {
-        self.listed(&self.by_key_name, name)
+    pub fn keyed_by(&self, name: &str, asker: &Entry) -> Vec<&Entry<'a>> {
+        self.near(&self.by_key_name, name, asker)
     }
 
     pub fn uuid_makers(&self) -> impl Iterator<Item = &Entry<'a>> {
@@ -286,17 +163,8 @@ impl<'a> Catalogue<'a> {
         };
         self.by_key.insert(entry.key.clone(), id);
         file(&mut self.by_shape, route.shape(route.resource_len()));
-        file(&mut self.by_scope, route.shape(route.scope_len()));
-        file(&mut self.by_kind, &entry.kind);
         if let Some((_, name)) = route.holes().next_back() {
             file(&mut self.by_hole, name);
-        }
-        if let Some(kind) = entry
-            .schema_kind
-            .as_ref()
-            .filter(|kind| **kind != entry.kind)
-        {
-            file(&mut self.by_kind, kind);
         }
         for link in entry
             .operation
@@ -328,14 +196,46 @@ impl<'a> Catalogue<'a> {
         self.listed(&self.by_shape, shape)
     }
 
-    /// The operations whose records go by this noun.
-    pub fn called(&self, kind: &str) -> impl Iterator<Item = &Entry<'a>> {
-        self.listed(&self.by_kind, kind)
+    /// The POSTs that add to a collection whose records go by this noun.
+    pub fn posts_called(&self, kind: &str, asker: &Entry) -> Vec<&Entry<'a>> {
+        self.near(&self.posts, kind, asker)
     }
 
-    /// The operations whose last hole ends this shape.
-    pub fn scoped(&self, shape: &str) -> impl Iterator<Item = &Entry<'a>> {
-        self.listed(&self.by_scope, shape)
+    /// The creates of records that go by this noun.
+    pub fn creates_called(&self, kind: &str, asker: &Entry) -> Vec<&Entry<'a>> {
+        self.near(&self.creates, kind, asker)
+    }
+
+    /// The POSTs that create a record under a last hole of this name.
+    pub fn creates_under(&self, hole: &str, asker: &Entry) -> Vec<&Entry<'a>> {
+        self.near(&self.creates_at_hole, hole, asker)
+    }
+
+    /// The lists of records that go by this noun.
+    pub fn lists_called(&self, kind: &str, asker: &Entry) -> Vec<&Entry<'a>> {
+        self.near(&self.lists, kind, asker)
+    }
+
+    /// The lists whose last hole ends the shape `scope`, and that have one of `signs` as their
+    /// shape, their noun, their schema or a field.
+    pub fn lists_in<'w>(
+        &self,
+        scope: &str,
+        signs: impl IntoIterator<Item = &'w str>,
+        asker: &Entry,
+    ) -> Vec<&Entry<'a>> {
+        let lists = |sign| self.near(&self.scoped_lists, &scoped(scope, sign), asker);
+        let mut found = Vec::from_iter(signs.into_iter().flat_map(lists));
+        nearest_first(&mut found, asker);
+        found.dedup_by_key(|list| list.id);
+        found
+    }
+
+    fn near(&self, index: &Namesakes, word: &str, asker: &Entry) -> Vec<&Entry<'a>> {
+        let found = index.near(word, asker).into_iter();
+        let mut found = Vec::from_iter(found.map(|id| &self[id]));
+        nearest_first(&mut found, asker);
+        found
     }
 
     fn listed<'s>(
@@ -373,6 +273,34 @@ impl<'a> Catalogue<'a> {
         }
         slots
     }
+}
+
+/// Of equal candidates the first wins, and `/v2/orders` should get its customer from `/v2`.
+fn nearest_first(entries: &mut [&Entry], asker: &Entry) {
+    entries.sort_by_cached_key(|entry| {
+        let is_foreign = entry.operation.service != asker.operation.service;
+        (
+            is_foreign,
+            Reverse(entry.route.common_len(&asker.route)),
+            entry.id,
+        )
+    });
+}
+
+fn scoped(scope: &str, sign: &str) -> String {
+    format!("{scope} {sign}")
+}
+
+/// What [`Catalogue::lists_in`] finds `list` by.
+fn scoped_signs(list: &Entry) -> Vec<String> {
+    let fields = list.returned.iter().flat_map(Record::own_fields);
+    let signs = fields.map(|field| field.name.as_str());
+    let signs = signs
+        .chain(list.nouns())
+        .chain(list.schema())
+        .chain([list.route.whole_shape()]);
+    let scope = list.route.shape(list.route.scope_len());
+    signs.map(|sign| scoped(scope, sign)).collect()
 }
 
 impl<'a> Index<OpId> for Catalogue<'a> {

@@ -2,7 +2,7 @@
 
 use specguard_runtime::contract::Source;
 
-use super::catalogue::Entry;
+use super::entry::Entry;
 use super::record::Field;
 use crate::plan::words::{
     ID_WORDS, NAME_WORDS, NUMBER_WORDS, has_word, is_id, is_one_of, last_word, noun, snake,

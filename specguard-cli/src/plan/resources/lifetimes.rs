@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::catalogue::{Catalogue, Entry, OpId};
+use super::catalogue::{Catalogue, OpId};
+use super::entry::Entry;
 use super::keys::Key;
 use crate::plan::words::{has_word, noun};
 

@@ -6,7 +6,8 @@
 use specguard_runtime::contract::Source;
 
 use super::bindings::kinds_named_by;
-use super::catalogue::{Catalogue, Entry, OpId, Slot};
+use super::catalogue::{Catalogue, OpId, Slot};
+use super::entry::Entry;
 use super::keys::{Key, SURE, Wanted, keys};
 use super::record::Record;
 use crate::plan::words::{has_word, is_id, noun, snake};
@@ -120,15 +121,15 @@ impl<'a> Catalogue<'a> {
         let kinds = schema
             .and_then(|shown| shown.schema_kind.as_deref())
             .filter(|called| *called != kind);
+        let is_only_post = self.posts_called(&kind, entry).len() <= 1;
         for maker in kinds
             .into_iter()
             .chain([kind.as_str()])
-            .flat_map(|kind| self.called(kind))
+            .flat_map(|kind| self.posts_called(kind, entry))
         {
             let same_schema = schema.is_some_and(|shown| shown.schema() == maker.schema());
             // Where no schema is named, the same noun has to do, and then only if it is the only one.
             let same_noun = || {
-                let mut creates = self.called(&kind).filter(|other| adds_to_collection(other));
                 let named = wanted
                     .last()
                     .map(|hole| kinds_named_by(&hole.name))
@@ -136,7 +137,7 @@ impl<'a> Catalogue<'a> {
                 maker.kind == kind
                     && (schema.is_none() || maker.schema().is_none())
                     && (named.is_empty() || named.contains(&kind))
-                    && creates.nth(1).is_none()
+                    && is_only_post
             };
             if found
                 .iter()
@@ -262,6 +263,17 @@ pub fn adds_to_collection(entry: &Entry) -> bool {
         .last_literal()
         .is_some_and(|word| has_word(word, "delete remove update edit"));
     !spelled && (entry.documents("201") || !other_verb())
+}
+
+/// Whether `entry` creates a record that goes by `kind`. One that only relates two records does not.
+pub fn creates_one_called(entry: &Entry, kind: &str) -> bool {
+    let own_key = entry.is_item()
+        && (entry.is("POST") || entry.is("PUT"))
+        && entry.documents("201")
+        && entry.kind == kind;
+    let says_so = entry.kind == kind || entry.says_create();
+    (adds_to_collection(entry) && says_so && !entry.returns_list())
+        || (own_key && entry.returned.is_some())
 }
 
 /// Whether `entry` uploads a new record, and not into one that it names by its id.

@@ -3,7 +3,8 @@
 use specguard_runtime::contract::Source;
 
 use super::bindings::{kinds_named_by, nearness};
-use super::catalogue::{Catalogue, Entry};
+use super::catalogue::Catalogue;
+use super::entry::Entry;
 use super::keys::{EXACT, Key, SURE, Wanted};
 use super::makers::{Candidate, adds_to_collection};
 use super::record::Record;
@@ -34,7 +35,8 @@ impl<'a> Catalogue<'a> {
             let depth = |entry: &Entry| entry.route.holes().count();
             let brings_in = (is_id || wanted.name != site.name)
                 && self
-                    .creates_called(kind)
+                    .creates_called(kind, entry)
+                    .into_iter()
                     .any(|home| depth(home) < depth(entry));
             // An update of a person sets that person's own `username`.
             let updates = entry.is_item() && !entry.is_read() && !is_id && site.depth <= 1;
@@ -54,7 +56,8 @@ impl<'a> Catalogue<'a> {
             }
             let score = 600 - 40 * i32::try_from(rank).unwrap_or(0);
             for maker in self
-                .creates_called(kind)
+                .creates_called(kind, entry)
+                .into_iter()
                 .filter(|maker| maker.id != entry.id)
             {
                 let candidate = self.referent(
@@ -71,9 +74,7 @@ impl<'a> Catalogue<'a> {
                     }));
             }
             if is_id && is_needed() {
-                let lists = self
-                    .called(kind)
-                    .filter(|list| list.is("GET") && list.returns_list() && !list.is_item());
+                let lists = self.lists_called(kind, entry).into_iter();
                 for list in lists.filter(|list| nearness(entry, list) > -30) {
                     let reason = "the field is named after its records";
                     found.extend(self.candidate(
@@ -149,7 +150,7 @@ impl<'a> Catalogue<'a> {
         let endings = [0].into_iter().chain(starts).map(|start| &name[start..]);
         let makers = endings
             .filter(|ending| ending.contains('_'))
-            .flat_map(|ending| self.keyed_by(ending));
+            .flat_map(|ending| self.keyed_by(ending, entry));
         let reason = "the field has the name of its key";
         self.fitting(makers, entry, site, wanted, reason)
     }
@@ -169,7 +170,7 @@ impl<'a> Catalogue<'a> {
             return Vec::new();
         }
         let kinds = PEOPLE.split(' ').chain(OCCUPATIONS.split(' '));
-        let makers = kinds.flat_map(|kind| self.creates_called(kind));
+        let makers = kinds.flat_map(|kind| self.creates_called(kind, entry));
         let mut found = self.fitting(makers, entry, site, wanted, "the field names a person");
         found.iter_mut().for_each(|found| found.guess = true);
         found
@@ -212,19 +213,18 @@ impl<'a> Catalogue<'a> {
     fn by_natural_key(&self, entry: &Entry, site: &Site) -> Vec<Candidate> {
         let name = singular(&site.name);
         let pattern = site.flat.patterns.first().copied();
-        let candidate = |(maker, key): &(super::OpId, Key)| {
-            let maker = &self[*maker];
-            let field = maker
-                .sent
-                .as_ref()?
-                .fields
-                .iter()
-                .find(|field| Some(&field.pointer) == key.chosen_in.as_ref())?;
+        let by_pattern = pattern.map_or(Vec::new(), |sign| self.naturally_keyed(sign, entry));
+        let marks_one_kind = pattern.is_some()
+            && by_pattern
+                .windows(2)
+                .all(|pair| pair[0].kind == pair[1].kind);
+        let candidate = |maker: &Entry| {
+            let (key, field) = self.natural_key(maker)?;
             let is_telling = !is_one_of(&name, NAME_WORDS)
                 && !is_one_of(&name, ID_WORDS)
                 && !is_one_of(&name, "title number path email");
             let same_name =
-                field.name == name && (is_telling || (pattern.is_some() && site.depth > 1));
+                field.name == name && (is_telling || (marks_one_kind && site.depth > 1));
             let same_pattern = pattern.is_some() && field.pattern == pattern;
             // Many kinds of record share one pattern for their names, so a name's pattern tells nothing.
             let is_plain_name =
@@ -250,9 +250,11 @@ impl<'a> Catalogue<'a> {
                 guess: !same_name,
             })
         };
-        self.natural_keys(&name, pattern)
-            .filter_map(candidate)
-            .collect()
+        let makers = self
+            .naturally_keyed(&name, entry)
+            .into_iter()
+            .chain(by_pattern);
+        makers.filter_map(candidate).collect()
     }
 
     /// For a required id that is named after nothing: the creates that its description mentions
@@ -260,7 +262,9 @@ impl<'a> Catalogue<'a> {
     fn by_description(&self, entry: &Entry, wanted: &Wanted) -> Vec<Candidate> {
         let wanted = std::slice::from_ref(wanted);
         let kinds: Vec<String> = wanted[0].prose.split('_').map(noun).collect();
-        let mentioned = kinds.iter().flat_map(|kind| self.creates_called(kind));
+        let mentioned = kinds
+            .iter()
+            .flat_map(|kind| self.creates_called(kind, entry));
         let mut found: Vec<Candidate> = mentioned
             .filter_map(|maker| {
                 self.candidate(

@@ -335,3 +335,50 @@ fn an_upload_creates_a_record_unless_it_names_one() {
         );
     }
 }
+
+#[test]
+fn of_many_namesakes_a_link_takes_the_one_beside_it() {
+    for count in [2, 120] {
+        let mut operations = Map::from_iter([("POST /customers".to_owned(), creates_named())]);
+        for version in 0..count {
+            let order = creates(record(json!({ "customer_id": "string" })), json!({}));
+            operations.insert(format!("POST /v{version}/customers"), creates_named());
+            operations.insert(format!("DELETE /v{version}/customers/{{id}}"), json!({}));
+            operations.insert(format!("POST /v{version}/orders"), order);
+        }
+        let planned = Planned::new(operations.into());
+        for version in 0..count {
+            let source = format!("comes from POST /v{version}/customers:");
+            planned.assert_code(&format!("POST /v{version}/orders"), &[&source]);
+        }
+    }
+}
+
+#[test]
+fn a_create_at_the_top_is_found_past_many_nested_namesakes() {
+    let order = creates(record(json!({ "customer_id": "string" })), json!({}));
+    let mut operations = json!({
+        "POST /customers": creates_named(),
+        "POST /orders": order,
+    });
+    for number in 0..120 {
+        operations[format!("POST /market{number}/{{id}}/customers")] = creates_named();
+    }
+    Planned::new(operations).assert_code("POST /orders", &["comes from POST /customers:"]);
+}
+
+#[test]
+fn a_nested_name_is_linked_by_its_pattern_only_if_that_marks_one_kind() {
+    let named = record(json!({ "name": { "type": "string", "pattern": "^[a-z][a-z0-9-]+$" } }));
+    let code_with = |collections: &[&str]| {
+        let machine = creates(record(json!({ "boot": named })), json!({}));
+        let mut operations = json!({ "POST /machines": machine });
+        for collection in collections {
+            operations[format!("POST /{collection}")] = creates(named.clone(), named.clone());
+            operations[format!("DELETE /{collection}/{{name}}")] = json!({});
+        }
+        Planned::new(operations).code("POST /machines")
+    };
+    assert!(code_with(&["disks"]).contains("comes from POST /disks:"));
+    assert!(!code_with(&["disks", "teams"]).contains("comes from"));
+}
