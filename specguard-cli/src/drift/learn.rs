@@ -1,6 +1,6 @@
 //! Draws the conclusions that a baseline holds from a survey.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::baseline::{
     AMPLE, Baseline, Choices, Entry, Field, Formatted, Promise, Range, Response,
@@ -10,6 +10,7 @@ use super::evidence::sketch::Sketch;
 use super::evidence::tally::{State, Tally, digest};
 use super::evidence::{Answers, Shapes, names};
 use super::path::{FieldPath, Step};
+use super::peers::Peer;
 use super::survey::{Site, Survey};
 
 /// The most values of an enum that the description does not list.
@@ -23,13 +24,22 @@ pub struct Learner<'a> {
     runs: u64,
     /// A description that the run itself contradicts is no evidence for that kind of promise.
     broken: BTreeSet<Promise>,
+    /// By the name of their pool.
+    peers: HashMap<&'a str, Vec<Peer>>,
 }
 
 impl<'a> Learner<'a> {
     pub fn new(survey: &'a Survey<'a>, runs: u64) -> Self {
         let promises = survey.sites.iter().flat_map(promises);
         let broken = promises.filter_map(|(promise, is_kept)| (!is_kept).then_some(promise));
+        let mut peers = HashMap::new();
+        for site in &survey.sites {
+            peers
+                .entry(&*site.pool)
+                .or_insert_with(|| Peer::all_of(survey.pool(site)));
+        }
         Self {
+            peers,
             survey,
             runs,
             broken: broken.collect(),
@@ -73,24 +83,10 @@ impl<'a> Learner<'a> {
 
     fn field(&self, path: &FieldPath, site: &Site) -> Field {
         let seen = site.states();
-        let shares_a_type = |other: &&Site| {
-            other.tally.states.keys().all(|state| !state.is_type())
-                || other
-                    .tally
-                    .states
-                    .keys()
-                    .any(|state| state.is_type() && seen.contains_key(&state))
-        };
-        let peers: Vec<&Site> = self
-            .survey
-            .pool(site)
-            .filter(|other| other.tally.values > 0)
-            .filter(shares_a_type)
-            .collect();
-        let mut tolerated: BTreeSet<State> = peers
-            .iter()
-            .flat_map(|peer| peer.states().into_keys())
-            .collect();
+        let peers = self.peers[&*site.pool].iter();
+        let peers = Vec::from_iter(peers.filter(|peer| peer.speaks_for(site)));
+        let mut tolerated =
+            BTreeSet::from_iter(peers.iter().flat_map(|peer| &peer.states).copied());
         tolerated.extend(site.described.states.iter().flatten());
         // A detailed view may have fields that others lack. Which records a list holds is chance.
         let is_listed = path.steps().contains(&Step::Items);
@@ -100,7 +96,7 @@ impl<'a> Learner<'a> {
         tolerated.retain(|state| !seen.contains_key(state));
         let tallies: Vec<&Tally> = peers.iter().map(|peer| &peer.tally).collect();
         Field {
-            records: evidence(&[site]),
+            records: site.records.count_without(&site.tally.echoed),
             pooled: evidence(&peers),
             seen,
             tolerated,
@@ -147,10 +143,10 @@ fn promises(site: &Site) -> impl Iterator<Item = (Promise, bool)> + use<> {
     promises.into_iter().flatten()
 }
 
-/// The distinct records of `sites` in which the value was not our own.
-fn evidence(sites: &[&Site]) -> u64 {
-    let echoed = Sketch::union(sites.iter().map(|site| &site.tally.echoed));
-    Sketch::union(sites.iter().map(|site| &site.records)).count_without(&echoed)
+/// The distinct records in which the value was not our own.
+fn evidence(peers: &[&Peer]) -> u64 {
+    let echoed = Sketch::union(peers.iter().map(|peer| &peer.tally.echoed));
+    Sketch::union(peers.iter().map(|peer| &peer.records)).count_without(&echoed)
 }
 
 fn merged<'a>(tallies: impl IntoIterator<Item = &'a &'a Tally>) -> Tally {

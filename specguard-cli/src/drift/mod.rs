@@ -21,6 +21,7 @@ mod job;
 mod layout;
 mod learn;
 mod path;
+mod peers;
 mod proxy;
 mod review;
 mod survey;

@@ -30,7 +30,7 @@ pub struct Site {
     pub layout: Option<Layout>,
     pub described: Described,
     /// Names this field in whatever response it appears.
-    pool: String,
+    pub pool: String,
     /// Names the object that holds it.
     holder: String,
 }

@@ -1,5 +1,7 @@
 //! Values that stand for the same thing on two sides: a saved id, or the target's own address.
 
+use std::collections::HashMap;
+
 use specguard_runtime::redact::SHORTEST_DISTINCTIVE;
 
 /// What the baseline calls `old`, the other side calls `new`.
@@ -20,19 +22,34 @@ impl Alias {
     }
 }
 
+/// By the first word of the old value, as a long corpus saves thousands.
 #[derive(Debug, Default)]
-pub(super) struct Aliases(Vec<Alias>);
+pub(super) struct Aliases(HashMap<String, Vec<Alias>>);
 
 impl Aliases {
     pub fn add(&mut self, alias: Alias) {
         if alias.old != alias.new && !alias.old.is_empty() && !alias.new.is_empty() {
-            self.0.push(alias);
+            self.0
+                .entry(first_word(&alias.old).to_owned())
+                .or_default()
+                .push(alias);
         }
+    }
+
+    /// Those that may stand at the start of `old`, the oldest first.
+    fn at_start_of(&self, old: &str) -> std::slice::Iter<'_, Alias> {
+        self.0
+            .get(first_word(old))
+            .map_or(&[][..], Vec::as_slice)
+            .iter()
     }
 
     /// What the other side may call the id `old`, the latest first.
     pub fn translations<'a>(&'a self, old: &'a str) -> impl Iterator<Item = &'a str> {
-        let aliases = self.0.iter().rev().filter(move |alias| alias.old == old);
+        let aliases = self
+            .at_start_of(old)
+            .rev()
+            .filter(move |alias| alias.old == old);
         aliases.map(|alias| alias.new.as_str())
     }
 
@@ -42,7 +59,7 @@ impl Aliases {
         let endings = ["_id", "-id", "Id", "ID"];
         let singular = field.trim_end_matches('s');
         let names_id = singular == "id" || endings.iter().any(|end| singular.ends_with(end));
-        let whole = self.0.iter().rev().find(|alias| {
+        let whole = self.at_start_of(old).rev().find(|alias| {
             (alias.old == old && alias.new == new) && (names_id || alias.field == field)
         });
         whole
@@ -61,7 +78,7 @@ impl Aliases {
                     && starts_with_word(new, &alias.new)
             };
             let at_word = !previous.is_alphanumeric();
-            if let Some(alias) = at_word.then(|| self.0.iter().find(fits)).flatten() {
+            if let Some(alias) = at_word.then(|| self.at_start_of(old).find(fits)).flatten() {
                 (old, new) = (&old[alias.old.len()..], &new[alias.new.len()..]);
                 used = Some(alias);
             } else {
@@ -71,6 +88,12 @@ impl Aliases {
         }
         used
     }
+}
+
+fn first_word(text: &str) -> &str {
+    text.split(|c: char| !c.is_alphanumeric())
+        .next()
+        .unwrap_or_default()
 }
 
 fn starts_with_word(text: &str, word: &str) -> bool {

@@ -243,7 +243,7 @@ impl<'a> Run<'a> {
                     self.redactor.add_secret(name, &own);
                 }
                 side.aliases.add(Alias {
-                    reason: format!("saved as {name}"),
+                    reason: format!("saved from {place}"),
                     field: field.to_owned(),
                     old: values[0].as_ref().map(plain).unwrap_or_default(),
                     new: own,
