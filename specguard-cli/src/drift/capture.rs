@@ -1,6 +1,6 @@
 //! Runs a suite or a command, and reduces what it recorded to shapes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -20,7 +20,7 @@ use crate::files::FileError;
 use crate::interrupt;
 use crate::report::FailedTest;
 use crate::report::stored::{self, Stored};
-use crate::run::{self, Cause, RunError, RunOptions, Verdict};
+use crate::run::{self, RunError, RunOptions, Verdict};
 use crate::suite::SuiteDir;
 
 /// Where the responses come from.
@@ -103,6 +103,7 @@ impl Source<'_> {
 impl Capture {
     fn run_suite(&mut self, suite: &SuiteDir, options: &RunOptions) -> Result<(), DriftError> {
         let report = run::run_suite(suite, options)?;
+        let causes = report.causes();
         if let Verdict::Inconclusive(reason) = report.verdict() {
             if report.are_credentials_rejected()
                 || !report
@@ -112,8 +113,7 @@ impl Capture {
             {
                 return Err(DriftError::NothingSeen(reason));
             }
-            let cause = report
-                .causes()
+            let cause = causes
                 .first()
                 .map(|cause| format!("; the first cause is: {}", cause.example.cause));
             self.doubt = Some(format!(
@@ -121,12 +121,14 @@ impl Capture {
                 cause.unwrap_or_default()
             ));
         }
-        let is_cut_off = |cause: &Cause| cause.example.class == Class::Environment;
-        if let Some(outage) = report.causes().into_iter().find(is_cut_off) {
+        let mut outages = causes;
+        outages.retain(|cause| cause.example.class == Class::Environment);
+        if let Some(commonest) = outages.first() {
+            let tests = BTreeSet::from_iter(outages.iter().flat_map(|outage| &outage.tests));
             console::warn(format_args!(
                 "{} did not get through, so operations may be missing from this run: {}",
-                count(outage.tests.len(), "test"),
-                outage.example.cause
+                count(tests.len(), "test"),
+                commonest.example.cause
             ));
         }
         let faults = report.tests.iter().filter_map(|test| {

@@ -8,7 +8,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::lock;
 use super::problem::Problem;
-use crate::contract::{FORMAT_VERSION, OperationContract, SuiteContract};
+use crate::contract::{FORMAT_VERSION, KnownFailure, OperationContract, SuiteContract};
 
 /// The entries of one contract.
 #[derive(Default)]
@@ -62,6 +62,11 @@ impl Catalog {
         };
         let (IgnoredAny, value) = serde_json::from_str(line).map_err(|_| damaged(key))?;
         Ok(Some(value))
+    }
+
+    /// The known failures of a test or of an operation.
+    pub fn known(&self, owner: &str) -> Result<Vec<KnownFailure>, Problem> {
+        Ok(self.get(&format!("known {owner}"))?.unwrap_or_default())
     }
 
     pub fn operation(&self, key: &str) -> Result<Arc<Operation>, Problem> {

@@ -39,14 +39,14 @@ struct Excused;
 pub fn run(session: &'static Session, name: String, body: Box<dyn FnOnce() + '_>) {
     static TESTS: AtomicU64 = AtomicU64::new(0);
     let holder = Holder::Test(TESTS.fetch_add(1, Ordering::Relaxed));
-    let known = session.catalog.get(&format!("known {name}"));
+    let known = session.catalog.known(&name);
     let outer = CURRENT.replace(Some(Test {
         session,
         scope: Scope::new(holder),
         setups: Vec::new(),
         failure: None,
         name,
-        known: known.clone().ok().flatten().unwrap_or_default(),
+        known: known.clone().unwrap_or_default(),
         met: BTreeSet::new(),
         passed_over: None,
     }));
@@ -79,29 +79,30 @@ impl Test {
         }
     }
 
-    /// Whether `problem` is a known failure, which is then counted.
-    fn excuses(&mut self, problem: &Problem) -> bool {
-        let is_known = |check: &&KnownFailure| {
-            self.setups.is_empty()
-                && (self.known.contains(check) || self.known_of_operation(problem).contains(check))
+    /// Counts the known failures among the `problems` of one reply, and returns the others.
+    fn unexcused(&mut self, mut problems: Vec<Problem>) -> Result<Vec<Problem>, Problem> {
+        if !self.setups.is_empty() {
+            return Ok(problems);
+        }
+        let of_operation = match problems.iter().find_map(|problem| problem.request.as_ref()) {
+            Some(request) => self.session.catalog.known(&request.operation.key)?,
+            None => Vec::new(),
         };
-        let Some(check) = problem.check.as_deref().filter(is_known) else {
-            return false;
-        };
+        problems.retain(|problem| {
+            let is_known =
+                |check: &&KnownFailure| self.known.contains(check) || of_operation.contains(check);
+            let check = problem.check.as_deref().filter(is_known);
+            check.map(|check| self.meet(check)).is_none()
+        });
+        Ok(problems)
+    }
+
+    fn meet(&mut self, check: &KnownFailure) {
         if self.met.insert(check.clone()) {
             let (test, check) = (self.name.clone(), check.clone());
             let words = format!("{test}: known failure: {check}");
             self.session.announce(&Event::Known { test, check }, &words);
         }
-        true
-    }
-
-    fn known_of_operation(&self, problem: &Problem) -> Vec<KnownFailure> {
-        let known = problem.request.as_ref().and_then(|request| {
-            let key = format!("known {}", request.operation.key);
-            self.session.catalog.get(&key).ok()?
-        });
-        known.unwrap_or_default()
     }
 
     fn may_pass_over(&self, problems: &[Problem]) -> bool {
@@ -136,7 +137,7 @@ pub fn is_in_setup() -> bool {
 #[track_caller]
 pub fn check(mut problems: Vec<Problem>) {
     if !problems.is_empty() {
-        with(|test| problems.retain(|problem| !test.excuses(problem)));
+        problems = require(with(|test| test.unexcused(problems)));
     }
     if problems.is_empty() {
         return;

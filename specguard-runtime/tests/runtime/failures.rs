@@ -178,6 +178,10 @@ fn a_contract_is_read_as_git_leaves_it_or_refused() {
     });
     let conflicted = Rig::with(&format!("{text}<<<<<<< HEAD\n"), |_| {});
     conflicted.fails(Class::Configuration, "damaged at line 2", || {});
+    let marked = Rig::described(&[("known GET /x", json!("not a list"))]);
+    marked.fails(Class::Configuration, "damaged at known GET /x", || {
+        drop(call("GET /x").send().expect(418))
+    });
     Rig::described(&[("suite", json!({"version": 99}))]).fails(
         Class::Configuration,
         "newer",

@@ -131,8 +131,7 @@ impl Call {
 
     /// The last segment of its path.
     pub fn key(&self) -> &str {
-        let path = split_query(&self.url).0.trim_end_matches('/');
-        path.rsplit('/').next().unwrap_or_default()
+        keys::last_segment(split_query(&self.url).0)
     }
 
     /// What `url` has beyond this record's path: nothing for the record itself, `/comments` for

@@ -113,8 +113,7 @@ fn delete_where_it_moved(session: &Session, call: &Call, answer: &Answer) -> boo
         .header("location")
         .and_then(|location| from.join(&location).ok());
     let is_ours = |url: &url::Url| {
-        let key = url.path().trim_end_matches('/').rsplit('/').next();
-        url.origin() == from.origin() && key.is_some_and(keys::holds_marker)
+        url.origin() == from.origin() && keys::holds_marker(keys::last_segment(url.path()))
     };
     let target = target.filter(|url| matches!(answer.status(), 301 | 307 | 308) && is_ours(url));
     let moved = target.and_then(|url| {

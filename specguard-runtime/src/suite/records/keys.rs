@@ -36,7 +36,7 @@ pub fn find(
     answer: Option<&Answer>,
     record: Option<&Value>,
 ) -> Option<Value> {
-    let location = || answer.and_then(last_segment).map(Value::from);
+    let location = || answer.and_then(key_in_location).map(Value::from);
     match source {
         Source::Response(pointer) => record?
             .pointer(pointer)
@@ -53,15 +53,18 @@ pub fn find(
     }
 }
 
-fn last_segment(answer: &Answer) -> Option<String> {
+/// Where a path names its record.
+pub fn last_segment(path: &str) -> &str {
+    let mut segments = path.rsplit('/');
+    segments.find(|segment| !segment.is_empty()).unwrap_or("")
+}
+
+fn key_in_location(answer: &Answer) -> Option<String> {
     let url = answer.request.url.join(&answer.header("location")?).ok()?;
     // A `Location` that only repeats the collection names no record.
     let is_collection =
         url.path() == answer.request.url.path() && !answer.request.creates_at_its_path();
-    let segment = url
-        .path_segments()?
-        .rfind(|segment| !segment.is_empty())
-        .filter(|_| !is_collection)?;
+    let segment = Some(last_segment(url.path())).filter(|key| !key.is_empty() && !is_collection)?;
     Some(
         percent_encoding::percent_decode_str(segment)
             .decode_utf8_lossy()
