@@ -11,6 +11,7 @@
 
 mod compile;
 mod generate;
+mod growth;
 mod guard;
 mod harness;
 mod inference;
@@ -28,6 +29,7 @@ type Benchmark = fn(&mut Report) -> anyhow::Result<()>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("compile", compile::measure),
     ("generate", generate::measure),
+    ("growth", growth::measure),
     ("guard", guard::measure),
     ("inference", inference::measure),
     ("parity", parity::measure),

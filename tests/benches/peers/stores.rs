@@ -5,8 +5,7 @@ use serde_json::{Map, Value, json};
 use specguard::demo::{self, Demo};
 use specguard_tests::{Loopback, Sandbox, repository};
 
-/// Writes the description of `count` stores to `NAME.json`, and generates the suite `NAME`.
-pub fn generate(sandbox: &Sandbox, name: &str, count: usize) -> Result<()> {
+pub fn description(count: usize) -> Result<String> {
     let mut description: Value = specguard::document::parse("petstore.yaml", Demo::DESCRIPTION)?;
     let original = description["paths"].take();
     let mut paths = Map::new();
@@ -23,8 +22,13 @@ pub fn generate(sandbox: &Sandbox, name: &str, count: usize) -> Result<()> {
         }
     }
     description["paths"] = paths.into();
+    Ok(description.to_string())
+}
+
+/// Writes the description of `count` stores to `NAME.json`, and generates the suite `NAME`.
+pub fn generate(sandbox: &Sandbox, name: &str, count: usize) -> Result<()> {
     let file = format!("{name}.json");
-    sandbox.write(&file, description.to_string());
+    sandbox.write(&file, description(count)?);
     let mut command = sandbox.command(&["generate", &file, "--out", name, "--runtime"]);
     crate::harness::time(command.arg(repository().join("specguard-runtime")), &[0]).map(drop)
 }
