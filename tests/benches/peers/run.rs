@@ -46,7 +46,7 @@ pub fn measure(report: &mut Report) -> Result<()> {
     };
     let (our_tests, their_tests) = (count(binary(), "stores")?, count(&original, "python")?);
 
-    let [plain, python] = race(3, [&ours, &theirs])?;
+    let [plain, python] = race(9, [&ours, &theirs])?;
     report.usage(&format!("specguard run, {our_tests} tests"), &plain);
     report.usage(&format!("the original, {their_tests} tests"), &python);
     let (our_rate, their_rate) = (our_tests / plain.seconds, their_tests / python.seconds);
