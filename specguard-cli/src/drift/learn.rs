@@ -1,6 +1,7 @@
 //! Draws the conclusions that a baseline holds from a survey.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use super::baseline::{
     AMPLE, Baseline, Choices, Entry, Field, Formatted, Promise, Range, Response,
@@ -24,22 +25,17 @@ pub struct Learner<'a> {
     runs: u64,
     /// A description that the run itself contradicts is no evidence for that kind of promise.
     broken: BTreeSet<Promise>,
-    /// By the name of their pool.
-    peers: HashMap<&'a str, Vec<Peer>>,
+    /// By the name of their pool. `guard` needs them only for a new operation.
+    peers: HashMap<&'a str, OnceLock<Vec<Peer>>>,
 }
 
 impl<'a> Learner<'a> {
     pub fn new(survey: &'a Survey<'a>, runs: u64) -> Self {
         let promises = survey.sites.iter().flat_map(promises);
         let broken = promises.filter_map(|(promise, is_kept)| (!is_kept).then_some(promise));
-        let mut peers = HashMap::new();
-        for site in &survey.sites {
-            peers
-                .entry(&*site.pool)
-                .or_insert_with(|| Peer::all_of(survey.pool(site)));
-        }
+        let pools = survey.sites.iter().map(|site| &*site.pool);
         Self {
-            peers,
+            peers: pools.map(|pool| (pool, OnceLock::new())).collect(),
             survey,
             runs,
             broken: broken.collect(),
@@ -83,8 +79,8 @@ impl<'a> Learner<'a> {
 
     fn field(&self, path: &FieldPath, site: &Site) -> Field {
         let seen = site.states();
-        let peers = self.peers[&*site.pool].iter();
-        let peers = Vec::from_iter(peers.filter(|peer| peer.speaks_for(site)));
+        let peers = self.peers[&*site.pool].get_or_init(|| Peer::all_of(self.survey.pool(site)));
+        let peers = Vec::from_iter(peers.iter().filter(|peer| peer.speaks_for(site)));
         let mut tolerated =
             BTreeSet::from_iter(peers.iter().flat_map(|peer| &peer.states).copied());
         tolerated.extend(site.described.states.iter().flatten());

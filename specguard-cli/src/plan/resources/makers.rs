@@ -121,12 +121,9 @@ impl<'a> Catalogue<'a> {
         let kinds = schema
             .and_then(|shown| shown.schema_kind.as_deref())
             .filter(|called| *called != kind);
-        let is_only_post = self.posts_called(&kind, entry).len() <= 1;
-        for maker in kinds
-            .into_iter()
-            .chain([kind.as_str()])
-            .flat_map(|kind| self.posts_called(kind, entry))
-        {
+        let by_schema = kinds.map_or(Vec::new(), |kind| self.posts_called(kind, entry));
+        let by_noun = self.posts_called(&kind, entry);
+        for maker in by_schema.iter().chain(&by_noun) {
             let same_schema = schema.is_some_and(|shown| shown.schema() == maker.schema());
             // Where no schema is named, the same noun has to do, and then only if it is the only one.
             let same_noun = || {
@@ -137,7 +134,7 @@ impl<'a> Catalogue<'a> {
                 maker.kind == kind
                     && (schema.is_none() || maker.schema().is_none())
                     && (named.is_empty() || named.contains(&kind))
-                    && is_only_post
+                    && by_noun.len() == 1
             };
             if found
                 .iter()
